@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
+READY := .venv/.ready
+
+# Tests start many processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test lint format constraints
+
+demo: $(READY)
+	$(BIN)/hindbrain demo
+
+test: $(READY)
+	PYTHONWARNDEFAULTENCODING=1 $(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff check --fix-only -q .
+	$(BIN)/ruff format -q .
+
+constraints: | $(UV)
+	$(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
+		--all-extras --group dev -o constraints.txt pyproject.toml
+
+$(READY): pyproject.toml constraints.txt | $(UV)
+	$(UV) venv -q --allow-existing --python $(PYTHON) .venv
+	$(UV) pip install -q --python .venv --compile-bytecode -c constraints.txt --group dev -e .
+	touch $@
+
+.tools/uv/bin/uv:
+	$(PYTHON) tools/fetch_uv.py .tools/uv

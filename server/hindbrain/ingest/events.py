@@ -1,0 +1,69 @@
+"""What a transcript reader yields. Readers know formats; they know nothing of the palace."""
+
+from typing import Literal, NamedTuple
+
+Outcome = Literal["ok", "failed", "unknown"]
+Action = Literal["run", "write", "edit", "read", "web", "other"]
+
+
+class Origin(NamedTuple):
+    """Where something was said."""
+
+    host: str
+    conversation: str
+    agent: str = ""  # A subagent's id; empty in the main thread.
+    cwd: str = ""
+    branch: str = ""
+    remote: str = ""  # The repository's URL, where the host records it.
+
+
+class Message(NamedTuple):
+    origin: Origin
+    key: str  # Unique in the conversation, and the same however often and from whichever copy it is read.
+    speaker: str  # "user", "assistant", "subagent", or a person's name.
+    text: str
+    said_at: str | None
+
+
+class ToolCall(NamedTuple):
+    origin: Origin
+    key: str
+    tool: str
+    action: Action
+    text: str  # For "run": `$ COMMAND`. For "write": `TOOL PATH`, a newline, and the content.
+    said_at: str | None
+
+
+class ToolResult(NamedTuple):
+    origin: Origin
+    key: str  # The key of its call, which an earlier capture may have read.
+    output: str
+    outcome: Outcome
+    said_at: str | None
+
+
+class Problem(NamedTuple):
+    """Something that could not be read. It never quotes the file, whose text is not yet redacted."""
+
+    place: str  # Such as "line 12"; empty for the file as a whole.
+    reason: str
+
+
+class LeftOut(NamedTuple):
+    """Something that is not captured, on purpose."""
+
+    reason: str  # A plural noun phrase from a small fixed set, such as "compaction summaries".
+
+
+class Checkpoint(NamedTuple):
+    """Once everything yielded before it is stored, `resume` makes a later read go on from here."""
+
+    resume: str
+    bytes_read: int
+
+
+Event = Message | ToolCall | ToolResult | Problem | LeftOut | Checkpoint
+
+
+class Unreadable(Exception):
+    """A whole file is skipped. The message is the reason, as a short phrase with no path."""

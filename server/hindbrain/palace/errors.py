@@ -1,0 +1,10 @@
+class HindbrainError(Exception):
+    """An expected failure. Its message is one line that names the cause and the mend."""
+
+
+class StorageError(HindbrainError):
+    """The palace itself cannot be read or written, so there is no point in trying the next input."""
+
+
+class DamagedIndexError(StorageError):
+    """Derived data is missing or corrupt. The text is intact, and `reindex` mends it."""

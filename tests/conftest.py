@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+_OUTSIDE_SETTINGS = ("HINDBRAIN_", "MEMPAL", "MUSCLE_MEMORY_", "CLAUDE", "CODEX", "CURSOR", "GEMINI", "XDG_", "GIT_")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A throwaway home and working directory, with no model unless the test asks for one."""
+    root = Path(os.path.realpath(tmp_path_factory.mktemp("user")))
+    folder = root / "home"
+    folder.mkdir()
+    for name in list(os.environ):
+        if name.startswith(_OUTSIDE_SETTINGS) and name != "GIT_SSL_CAINFO":
+            monkeypatch.delenv(name)
+    for name in ("PYTHONDONTWRITEBYTECODE", "HF_HOME", "HF_HUB_CACHE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("HINDBRAIN_MODEL", "none")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
+    monkeypatch.chdir(folder)
+    return folder
