@@ -10,11 +10,15 @@ from hindbrain.palace.secret_assignments import assigned_secrets
 from hindbrain.palace.secret_shapes import Secret, shaped_secrets
 
 _MOST_PASSES = 8
+# Names, ids and the like: too short for a token, and with no sign of an assignment, a flag or a tag.
+_INNOCENT = re.compile(r"(?!.*--)[\w ./-]*").fullmatch
 _QUOTES = (b"`", b'"', b"'")
 
 
 def clean(text: str, allow: Sequence[str] = ()) -> str:
     """The text as it may be stored. Cleaning it again changes nothing. Strings in `allow` are never redacted."""
+    if len(text) < 20 and text.isascii() and _INNOCENT(text):
+        return text
     data = _encode(text)
     # Taking something out can join its neighbours into a new tag or secret.
     for _ in range(_MOST_PASSES):
@@ -54,7 +58,7 @@ def _secrets(data: bytes, allow: Sequence[str]) -> list[Secret]:
     found = [*shaped_secrets(data, lowered), *assigned_secrets(data, lowered)]
     if not found:
         return found
-    allowed = [_encode(string) for string in allow]
+    allowed = [_encode(string) for string in allow if string]
     merged: list[Secret] = []
     for secret in sorted(found, key=lambda secret: secret.start):
         if any(string in data[max(0, secret.end - len(string)) : secret.start + len(string)] for string in allowed):
@@ -67,7 +71,7 @@ def _secrets(data: bytes, allow: Sequence[str]) -> list[Secret]:
 
 
 def _drop_private(data: bytes) -> bytes:
-    if b">" not in data:
+    if data.find(b"<") < 0:
         return data
     lowered = data.lower()
     if lowered.find(b"<private") < 0:

@@ -17,7 +17,8 @@ _NAMES = (
 _THEN_A_VALUE = (
     rb"(?:_?\d{1,2}|_(?:prod|production|staging|dev|test|live|old|new))?"
     rb"(?:(?:\\{0,3}[\"'])?\]?(?:: ?(?:str|string|&str))?"
-    rb"(?P<sign>[ \t]{0,40}+(?::=|=>|=(?![=~])|:(?!:))[ \t]{0,40}+)|(?P<space> )(?=[^\s-])|(?P<tag>>)(?=[^\s<]{1,200}</))"
+    rb"(?P<sign>[ \t]{0,40}+(?::=|=>|=(?![=~])|:(?!:))[ \t]{0,40}+)"
+    rb"|(?P<space> )(?=[^\s-])|(?P<tag>>)(?=[^\s<]{1,200}</))"
 )
 _QUOTED = rb"""(?:[bru]|@)?(?:(\\{1,3}["'])([^\n]*?)\1|("{3}|["'`])((?:\\.|(?!\3)[^\n\\])*+)\3)"""
 _BARE = rb"""(?:[^\s"'`\\&;,<]|[&;,<](?![\w .-]{1,40}=|[\s&/"']|\Z))++"""
@@ -45,9 +46,9 @@ _LOCATION = rb"(?:~|\.\.?)?/[a-z_.-]+/|\.\.?/|~/|[a-z]{2,10}://|arn:|[A-Z]:\\|[\
 
 def assigned_secrets(data: bytes, lowered: bytes) -> Iterator[Secret]:
     for kind, word, rest in _NAMES:
-        if lowered.find(word) < 0:
+        position = lowered.find(word)
+        if position < 0:
             continue
-        position = 0
         while assignment := pattern(word + rest + _THEN_A_VALUE).search(lowered, position):
             position = assignment.end()
             name = _secret_name(data, assignment, kind)
@@ -68,13 +69,15 @@ def assigned_secrets(data: bytes, lowered: bytes) -> Iterator[Secret]:
 def _secret_name(data: bytes, assignment: re.Match[bytes], kind: str) -> bytes:
     """The whole name that is assigned to, or nothing if no secret goes by it."""
     before = data[max(0, assignment.start() - 40) : assignment.start()]
-    if assignment["space"] and b"--" not in before:
+    if assignment["space"] and before.find(b"--") < 0:
         return b""
     lead = pattern(rb"[\w-]*").findall(before[::-1])[0][::-1]
     if before.removesuffix(lead).endswith(b"\\"):
         lead = lead[1:]  # The "n" of an escaped line end.
     name: bytes = lead + pattern(rb"\w*").findall(data, assignment.start(), assignment.end())[0]
     if assignment["space"] and (not name.startswith(b"--") or name.startswith((b"--no-", b"--ask-"))):
+        return b""
+    if name == b"PASS" and assignment["sign"] != b"=":  # A test runner's verdict.
         return b""
     if kind == "api-key" and not pattern(_SECRET_KEY_NAME).search(name):
         return b""
@@ -120,7 +123,7 @@ def _is_secret(
         return _is_mixed(value)
     if in_shell or assignment["tag"]:
         return True
-    if pattern(rb"_?[a-z]*_?(?:pass(?:word|wd)?|secret|pwd)\d|[a-z]+(?:_[a-z]+)+_?\d?").fullmatch(value):
+    if pattern(rb"_?[a-z]*_?(?:pass(?:word|wd)?|secret|pwd)\d|[a-z]+\d?(?:_[a-z]+)+_?\d?").fullmatch(value):
         return False  # A variable, such as `password2` or `new_value`.
     if len(value) >= 6 and pattern(rb"\d|\w[!@#$%^]").search(value):
         return True
@@ -134,7 +137,7 @@ def _is_secret(
 
 def _is_mixed(value: bytes) -> bool:
     """Whether it looks generated, and not like words or an identifier."""
-    if not value.isascii() or pattern(rb"[A-Za-z_.:-]+\d?|[\d._-]+").fullmatch(value):
+    if not value.isascii() or pattern(rb"[A-Za-z]*\d?[_.:-][A-Za-z_.:-]*\d?|[A-Za-z]+\d?|[\d._-]+").fullmatch(value):
         return len(value) >= 16 and len(pattern(rb"[a-z][A-Z]").findall(value)) * 6 > len(value)
     return pattern(rb"\d").search(value) is not None and pattern(rb"[A-Za-z]").search(value) is not None
 
