@@ -51,13 +51,15 @@ def _cuts(text: str) -> Iterator[int]:
 
 
 def _ranked_lines(text: str) -> tuple[list[int], list[int]]:
-    """Where each line with text starts, and how good a place that is to cut. Its checksum settles ties."""
+    """Where each line with text starts, and how good a place that is to cut. The text there settles ties."""
     offsets, ranks = [], []
     offset, previous = 0, ""
     for line in text.split("\n"):
         if line.strip():
             offsets.append(offset)
-            ranks.append(_strength(line, previous) << 32 | zlib.crc32(line.encode(errors="replace")))
+            ranks.append(
+                _strength(line, previous) << 32 | zlib.crc32(text[offset : offset + 80].encode(errors="replace"))
+            )
         offset += len(line) + 1
         previous = line if line.strip() or not _HEADING.match(previous) else "#"
     return offsets, ranks

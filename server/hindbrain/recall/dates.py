@@ -121,7 +121,8 @@ def _readers() -> list[tuple[re.Pattern[str], _Reader]]:
         (rf"{_PART}(?P<which>last|previous|this) {_UNIT}(?! of )", _calendar_unit),
         (rf"{_COUNT} {_UNIT} (?:ago|back)", _ago),
         (
-            rf"(?:past|(?:last|previous)(?= {_COUNT.replace('P<count>', ':')} )|in the last)(?: {_COUNT})? {_UNIT}(?! of )",
+            rf"(?:past|(?:last|previous)(?= {_COUNT.replace('P<count>', ':')} )|in the last)"
+            rf"(?: {_COUNT})? {_UNIT}(?! of )",
             _up_to_now,
         ),
     ]
