@@ -45,6 +45,8 @@ def object_field(record: Record, name: str) -> Record:
 def blocks_field(record: Record, name: str) -> list[Record]:
     """Content as a list of blocks, where plain text is one text block."""
     value = record.get(name)
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict):
+        return value  # By far the most common shape.
     items = [value] if isinstance(value, str) else value
     if not isinstance(items, list) or not all(isinstance(item, str | dict) for item in items):
         raise Malformed(f"the field '{name}' is neither text nor a list of blocks")

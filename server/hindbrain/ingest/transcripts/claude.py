@@ -44,6 +44,7 @@ class Reader(BaseReader):
     def __init__(self, path: str, state: Record) -> None:
         super().__init__(path, state)
         self._file_agent = stem(path).removeprefix("agent-") if stem(path).startswith("agent-") else "sidechain"
+        self._origin_fields: tuple[object, ...] = ()
         self._queue: list[_Queued] = []
         self._delivered: list[_Queued] = []
         self._dequeued = False
@@ -72,13 +73,16 @@ class Reader(BaseReader):
 
     def _enter(self, record: Record) -> str:
         """Take on the record's origin and time, and give its key."""
-        self.origin = Origin(
-            "claude",
-            detail(record, "sessionId") or self.origin.conversation,
-            (detail(record, "agentId") or self._file_agent) if record.get("isSidechain") else "",
-            detail(record, "cwd") or self.origin.cwd,
-            detail(record, "gitBranch"),
-        )
+        fields = tuple(map(record.get, ("sessionId", "isSidechain", "agentId", "cwd", "gitBranch")))
+        if fields != self._origin_fields:
+            self._origin_fields = fields
+            self.origin = Origin(
+                "claude",
+                detail(record, "sessionId") or self.origin.conversation,
+                (detail(record, "agentId") or self._file_agent) if record.get("isSidechain") else "",
+                detail(record, "cwd") or self.origin.cwd,
+                detail(record, "gitBranch"),
+            )
         self.said_at = stamp_of(record.get("timestamp"))
         return detail(record, "uuid") or digest(repr(record))
 

@@ -27,7 +27,8 @@ _HOST_TAGS = {
     "state_snapshot": injected.SUMMARIES,
 }
 _HOST_PROMPTS = (
-    r"System: (?:Please continue\.$|Potential loop detected)|This is the Gemini CLI\. We are setting up the context"
+    r"System: (?:Please continue\.$|Potential loop detected)"
+    r"|(?:<session_context>\s*)?This is the Gemini CLI\. We are setting up the context"
     r"|Here is (?:the user's editor context|a summary of changes in the user's editor context)"
 )
 _AFTER_SUMMARY = "Got it. Thanks for the additional context!"

@@ -19,6 +19,9 @@ REASONING = "blocks of hidden reasoning"
 RECALLED = "blocks recalled by Hindbrain"
 SUMMARIES = "compaction summaries"
 
+_OPENING = re.compile(r"\s*<([\w-]+)(?: [^<>]*)?>")
+_CLOSING = re.compile(r"</([\w-]+)>\s*$")
+
 
 def is_follow_up(text: str) -> bool:
     at = text.find(FOLLOW_UP_PREFIX, 0, 400)
@@ -48,14 +51,16 @@ def peel(text: str, tags: Mapping[str, str]) -> tuple[str, list[str]]:
 
     An element inside the text, or on one line with other words, was typed, and stays.
     """
-    reasons = []
-    while (opening := re.match(r"\s*<([\w-]+)(?: [^<>]*)?>", text)) and opening[1] in tags:
+    reasons: list[str] = []
+    if "<" not in text:
+        return text, reasons
+    while (opening := _OPENING.match(text)) and opening[1] in tags:
         _, closed, rest = text.partition(f"</{opening[1]}>")
         if not closed or not re.match(r"[ \t\r]*(?:\n|<|$)", rest):
             break
         reasons.append(tags[opening[1]])
         text = rest.lstrip("\r\n")
-    while (closing := re.search(r"</([\w-]+)>\s*$", text[-80:])) and closing[1] in tags:
+    while (closing := _CLOSING.search(text[-80:])) and closing[1] in tags:
         before, opened, inside = text.rpartition(f"\n<{closing[1]}>")
         if not opened or inside.count(f"</{closing[1]}>") > 1:
             break

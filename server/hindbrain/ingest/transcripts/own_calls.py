@@ -30,7 +30,7 @@ def is_own_tool(tool: str, arguments: Any) -> bool:
         inner = arguments.get("toolName") or arguments.get("tool_name")
         if isinstance(inner, str) and is_own_tool(inner, None):
             return True
-    return re.search(_OWN_TOOL + "$", tool) is not None
+    return "_" in tool and re.search(_OWN_TOOL + "$", tool) is not None
 
 
 def runs_hindbrain(command: str) -> bool:

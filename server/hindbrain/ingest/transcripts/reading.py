@@ -11,6 +11,8 @@ from hindbrain.ingest.transcripts.base import BaseReader, guarded
 from hindbrain.ingest.transcripts.records import Position, Scanned, scan
 
 _CHECKPOINT_BYTES = 512 * 1024
+_BUFFER_BYTES = 64 * 1024
+_WITH_TEXT = (Message, ToolCall, ToolResult)
 
 
 def is_transcript(path: str) -> bool:
@@ -37,7 +39,7 @@ def read_transcript(path: str, resume: str | None = None) -> Iterator[Event]:
 def _open(path: str) -> BinaryIO:
     if os.path.exists(path) and not os.path.isfile(path):
         raise Unreadable("not a regular file")  # Opening a pipe would wait for ever.
-    return open(path, "rb")
+    return open(path, "rb", buffering=_BUFFER_BYTES)
 
 
 def _read(file: BinaryIO, path: str, bookmark: resuming.Bookmark) -> Iterator[Event]:
@@ -46,9 +48,11 @@ def _read(file: BinaryIO, path: str, bookmark: resuming.Bookmark) -> Iterator[Ev
         reader: BaseReader = module.Reader(path, bookmark.state)
         end = bookmark.start
         for scanned in scan(file, bookmark.start):
+            # A record that was read before its newline arrived starts before `done` and now ends after it.
+            is_new = (end.offset >= bookmark.done) if scanned.record else (scanned.end.offset > bookmark.done)
             end = scanned.end
             events = _events(reader, scanned)
-            if end.offset > bookmark.done:
+            if is_new:
                 yield from events
             if end.offset >= bookmark.done + _CHECKPOINT_BYTES:
                 bookmark = _advanced(bookmark, reader, end)
@@ -69,23 +73,18 @@ def _events(reader: BaseReader, scanned: Scanned) -> list[Event]:
     events: list[Event] = [Problem(place, scanned.problem)] if scanned.problem else []
     if scanned.record is not None:
         for event in guarded(reader.read(scanned.record), place):
-            if isinstance(event, Message | ToolCall | ToolResult) and _has_half_character(event):
+            if isinstance(event, _WITH_TEXT) and _has_half_character(event):
                 events += [Problem(place, "half of a character, such as an emoji, was replaced"), _mended(event)]
             else:
                 events.append(event)
     return events
 
 
-def _has_half_character(fields: tuple[Any, ...]) -> bool:
-    for field in fields:
-        if isinstance(field, tuple):
-            if _has_half_character(field):
-                return True
-        elif field and not field.isascii():
-            try:
-                field.encode()
-            except UnicodeEncodeError:
-                return True
+def _has_half_character(event: Message | ToolCall | ToolResult) -> bool:
+    try:
+        "".join(filter(None, event.origin + event[1:])).encode()
+    except UnicodeEncodeError:
+        return True
     return False
 
 

@@ -12,6 +12,7 @@ MAX_RECORD_BYTES = 64 * 1024 * 1024
 _CHUNK = 1024 * 1024
 _TOO_LONG = "longer than the limit of 64 MB"
 _NOT_JSON = "not valid JSON"
+_decode = json.JSONDecoder().decode
 
 
 class Position(NamedTuple):
@@ -26,11 +27,8 @@ class Scanned(NamedTuple):
     problem: str = ""
 
 
-class _Line(NamedTuple):
-    text: str
-    size: int
-    ended: bool
-    problem: str = ""
+# Text, size in bytes, whether a newline ends it, and its problem. A plain tuple, as there is one for every line.
+_Line = tuple[str, int, bool, str]
 
 
 def encoding_of(head: bytes) -> tuple[str, int]:
@@ -82,7 +80,7 @@ def _opens_record(text: str) -> bool:
 def _parse(text: str, line: int, end: Position, problem: str) -> Scanned:
     try:
         # Files that were joined together have byte-order marks in the middle.
-        value = json.loads(text.removeprefix("\ufeff"))
+        value = _decode(text.removeprefix("\ufeff"))
     except ValueError:
         return Scanned(line, end, None, _NOT_JSON)
     except RecursionError:
@@ -126,14 +124,14 @@ def _utf8_lines(file: BinaryIO) -> Iterator[_Line]:
             while not ended and (more := file.readline(_CHUNK)):
                 size, ended = size + len(more), more.endswith(b"\n")
             if size > MAX_RECORD_BYTES:
-                yield _Line("", size, ended, _TOO_LONG)
+                yield ("", size, ended, _TOO_LONG)
                 continue
             file.seek(-size, io.SEEK_CUR)
             raw = file.read(size)
         try:
-            line = _Line(raw.decode(), size, ended)
+            line = (raw.decode(), size, ended, "")
         except UnicodeDecodeError:
-            line = _Line(raw.decode(errors="replace"), size, ended, "bytes that are not UTF-8 were replaced")
+            line = (raw.decode(errors="replace"), size, ended, "bytes that are not UTF-8 were replaced")
         yield line
         if not ended:
             return  # What a writer adds from now on is the rest of this line, not a new one.
@@ -158,4 +156,4 @@ def _utf16_lines(file: BinaryIO, encoding: str) -> Iterator[_Line]:
 
 
 def _joined(parts: list[str], size: int, ended: bool) -> _Line:
-    return _Line("", size, ended, _TOO_LONG) if size > MAX_RECORD_BYTES else _Line("".join(parts), size, ended)
+    return ("", size, ended, _TOO_LONG) if size > MAX_RECORD_BYTES else ("".join(parts), size, ended, "")
