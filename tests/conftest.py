@@ -1,8 +1,14 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from hindbrain.operations.session import Palace, Session
+from hindbrain.palace.settings import DEFAULT_MODEL, load_settings
+from hindbrain.recall import model_files
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -32,3 +38,26 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.com")
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def model_cache():
+    """The real model in the machine's own cache, which is looked up before any test moves the home."""
+    if not model_files.locate(DEFAULT_MODEL):
+        fetch = f"from hindbrain.recall.model_files import download; download({DEFAULT_MODEL!r}, False)"
+        subprocess.run([sys.executable, "-c", fetch], check=True)
+    return model_files.hub_cache()
+
+
+@pytest.fixture
+def model(model_cache, home, monkeypatch):
+    """Turns the real model on. List it before `session`."""
+    monkeypatch.setenv("HF_HUB_CACHE", model_cache)
+    monkeypatch.delenv("HINDBRAIN_MODEL")
+
+
+@pytest.fixture
+def session(home):
+    """The default palace of the throwaway home, used from no project."""
+    with Palace(load_settings()) as palace:
+        yield Session(palace)

@@ -34,7 +34,7 @@ def read_text(path: str) -> str:
         raise Unreadable(UNREADABLE) from error
     if len(data) > _LARGEST_FILE:
         raise Unreadable("larger than 2 MB")
-    text = _decode(data)
+    text = decode(data)
     sample = text[:8192]
     if "\0" in text or sample.startswith("%PDF-") or len(_CONTROLS.findall(sample)) > 1 + len(sample) // 50:
         raise Unreadable("binary")
@@ -45,7 +45,7 @@ def read_text(path: str) -> str:
     return text
 
 
-def _decode(data: bytes) -> str:
+def decode(data: bytes) -> str:
     for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return data.decode(encoding, "replace")

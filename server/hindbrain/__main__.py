@@ -1,0 +1,3 @@
+from hindbrain.cli.main import main
+
+main()

@@ -1,0 +1,48 @@
+import click
+
+from hindbrain.cli.options import json_option, open_session, palace_named, palace_option, show
+from hindbrain.cli.styles import dim, printable, styled
+from hindbrain.operations.doctor import doctor
+from hindbrain.operations.mining_report import counted
+from hindbrain.operations.session import Reply
+from hindbrain.operations.status import status
+
+_COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
+
+
+@click.command("status")
+@json_option
+@palace_option
+def status_command() -> None:
+    """Say what the palace holds."""
+    show(status(open_session()), _status)
+
+
+def _status(reply: Reply) -> str:
+    sizes = f"{counted(reply['total_drawers'], 'drawer')} and {counted(reply['current_facts'], 'current fact')}"
+    lines = [f"{sizes} in {reply['palace']}"]
+    for wing, count in reply["wings"].items():
+        here = dim("  (this project)") if wing == reply.get("current_wing") else ""
+        lines.append(f"{count:>11,}  {styled(wing, 'green')}{here}")
+    if not reply["total_drawers"]:
+        lines.append("`hindbrain mine` takes in this machine's agent history.")
+    pending = reply.get("vectors_pending")
+    lines.append(f"Model: {reply['model']}" + (f"; {counted(pending, 'vector')} pending" if pending else ""))
+    if "note" in reply:
+        lines.append(styled(reply["note"], "yellow"))
+    return "\n".join(lines)
+
+
+@click.command("doctor")
+@json_option
+@palace_option
+def doctor_command() -> int:
+    """Check that everything works, and say how to mend it. Exits 1 if a check fails."""
+    reply = doctor(palace_named())
+    show(reply, lambda reply: "\n".join(map(_check, reply["checks"])))
+    return 0 if reply["healthy"] else 1
+
+
+def _check(check: Reply) -> str:
+    detail = printable(check["detail"]).replace("\n", "\n" + " " * 18)
+    return f"{styled(check['state'].ljust(8), _COLOURS[check['state']])}{check['name'].ljust(9)} {detail}"

@@ -1,0 +1,100 @@
+"""The `hindbrain` command: its groups, and the one place where failures become exit codes."""
+
+import importlib
+import io
+import os
+import sys
+
+import click
+
+from hindbrain.cli.options import palace_option, settings_of
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.log import describe_bug, log
+from hindbrain.version import VERSION
+
+FAILURE = 2
+INTERRUPTED = 130
+
+# Each command's module is imported only when it runs, so that a search does not wait for a server's imports.
+GROUPS = {
+    "Start": {"demo": "demo", "doctor": "health"},
+    "Memory": {
+        "mine": "mining",
+        "search": "search",
+        "show": "search",
+        "add": "notes",
+        "diary": "notes",
+        "facts": "facts",
+        "wake-up": "notes",
+        "status": "health",
+        "reindex": "mining",
+    },
+}
+_MODULES = {name: module for commands in GROUPS.values() for name, module in commands.items()}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        module = importlib.import_module(f"hindbrain.cli.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_") + "_command")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in GROUPS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(title):
+                formatter.write_dl([(n.ljust(9), c.get_short_help_str(66)) for n, c in commands.items() if c])
+
+
+@click.group(
+    "hindbrain", cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(VERSION, prog_name="hindbrain", message="%(prog)s %(version)s")
+@palace_option
+@click.pass_context
+def cli(context: click.Context) -> None:
+    """A local memory for coding agents. With no command, serves MCP on stdin and stdout."""
+    if context.invoked_subcommand:
+        return
+    if sys.stdin.isatty():
+        click.echo("Serving MCP on stdin and stdout. For the commands, press Ctrl-C and add --help.", err=True)
+    from hindbrain.mcp.palace_tools import TOOLS
+    from hindbrain.mcp.stdio import serve_stdio
+    from hindbrain.operations.session import Palace
+
+    serve_stdio(Palace(settings_of(context)), TOOLS)
+
+
+def main() -> None:
+    # Stored text must come back exactly, whatever code page the terminal claims.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # The arrays here are small, and a pool of BLAS threads only slows the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        return cli.main(arguments, prog_name="hindbrain", standalone_mode=False, windows_expand_args=False) or 0
+    except click.UsageError as error:
+        hint = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
+        click.echo(f"hindbrain: {error.format_message()}{hint}", err=True)
+    except (HindbrainError, click.ClickException) as error:
+        click.echo(f"hindbrain: {error}", err=True)
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("hindbrain: Stopped. What was stored so far is kept.", err=True)
+        return INTERRUPTED
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        click.echo(f"hindbrain: {place}{error.strerror or error}.", err=True)
+    except Exception as error:
+        log("cli", describe_bug(error))
+        raise
+    return FAILURE

@@ -1,0 +1,47 @@
+import click
+
+from hindbrain.cli.options import json_option, open_session, palace_option, show
+from hindbrain.cli.progress import progress_bars
+from hindbrain.cli.styles import printable
+from hindbrain.ingest.plan import MODES
+from hindbrain.operations import indexing, mining
+from hindbrain.operations.mining_report import counted
+from hindbrain.operations.session import Reply
+
+no_embed_option = click.option("--no-embed", is_flag=True, help="Leave the vectors to a server or a later run.")
+
+
+@click.command("mine")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--mode", type=click.Choice(MODES), help="Read as transcripts or as project files. Default: by content.")
+@click.option("--wing", default="", help="File what is new under this wing, not its project's.")
+@click.option("--dry-run", is_flag=True, help="Say what would be added, and store nothing.")
+@no_embed_option
+@json_option
+@palace_option
+def mine_command(paths: tuple[str, ...], mode: str | None, wing: str, dry_run: bool, no_embed: bool) -> None:
+    """Take in conversations or project files.
+
+    With no PATH, finds this machine's agent history and files each conversation under its own project.
+    Only what is new is read, and the files are never changed.
+    """
+    session = open_session(writes=not dry_run)
+    with progress_bars() as progress:
+        reply = mining.mine(session, paths, mode or "", wing, dry_run, embed=not no_embed, progress=progress)
+    show(reply, lambda reply: printable(reply["output"]))
+
+
+@click.command("reindex")
+@no_embed_option
+@json_option
+@palace_option
+def reindex_command(no_embed: bool) -> None:
+    """Rebuild the keyword index and the vectors from the text."""
+    with progress_bars() as progress:
+        reply = indexing.reindex(open_session(), not no_embed, progress)
+    show(reply, _reindexed)
+
+
+def _reindexed(reply: Reply) -> str:
+    done = f"Indexed {counted(reply['drawers'], 'drawer')} and computed {counted(reply['vectors'], 'vector')}."
+    return f"{done} {reply.get('note', '')}".strip()

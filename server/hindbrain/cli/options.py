@@ -1,0 +1,71 @@
+"""What commands share: the `--palace` and `--json` options, and an open session."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import click
+
+from hindbrain.palace import limits
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from hindbrain.operations.session import Reply, Session
+
+
+def _remember(context: click.Context, parameter: click.Parameter, value: object) -> None:
+    """An option counts wherever it stands: before the command, or after it."""
+    if value:
+        context.meta[f"hindbrain.{parameter.name}"] = value
+
+
+palace_option = click.option(
+    "--palace", metavar="PLACE", expose_value=False, callback=_remember, help="Use this palace, not the default one."
+)
+json_option = click.option(
+    "--json", is_flag=True, expose_value=False, callback=_remember, help="Print the result as JSON."
+)
+
+
+def palace_named() -> str | None:
+    return click.get_current_context().meta.get("hindbrain.palace")
+
+
+def settings_of(context: click.Context) -> Settings:
+    return load_settings(context.meta.get("hindbrain.palace"))
+
+
+def open_session(writes: bool = False) -> "Session":
+    """It closes when the command ends. A command that only reads creates no palace."""
+    from hindbrain.operations.session import Palace, Session
+
+    context = click.get_current_context()
+    return Session(context.with_resource(Palace(settings_of(context), create=writes)))
+
+
+def show(reply: "Reply", for_people: "Callable[[Reply], str]") -> None:
+    if click.get_current_context().meta.get("hindbrain.json"):
+        from hindbrain.operations.replies import compact_json
+
+        click.echo(compact_json(reply))
+    elif text := for_people(reply):
+        click.echo(text)
+
+
+def text_from(argument: str | None, what: str) -> str:
+    """The argument, or else what is piped in."""
+    if argument not in (None, "-"):
+        return str(argument)
+    if argument is None and sys.stdin.isatty():
+        raise HindbrainError(f"Give {what} as an argument, or pipe it in.")
+    raw = sys.stdin.buffer.read(4 * limits.NOTE_BYTES)
+    if sys.stdin.buffer.read(1):
+        raise HindbrainError("The input is over the limit of 1 MB. Split it into smaller parts.")
+    from hindbrain.ingest.events import Unreadable
+    from hindbrain.ingest.file_text import decode
+
+    try:
+        return decode(raw)
+    except Unreadable:
+        return raw.decode(errors="replace")

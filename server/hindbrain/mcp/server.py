@@ -1,0 +1,100 @@
+"""The MCP server: checks a call's arguments, runs it on a thread of its own, and formats the result."""
+
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import anyio
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+
+from hindbrain.mcp.roots import Roots
+from hindbrain.mcp.tool import Call, Tool
+from hindbrain.operations.replies import compact_json
+from hindbrain.operations.session import Palace, Session
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.log import describe_bug, log
+from hindbrain.version import VERSION
+
+Context = ServerRequestContext[Any]
+
+INSTRUCTIONS = (
+    "Before you answer about past work, people, projects or decisions, call mempalace_search."
+    " Quote what you find. If nothing is found, say so and do not guess. New work needs no search."
+)
+_SECONDS_BETWEEN_REPORTS = 0.2
+
+
+def build_server(palace: Palace, tools: Sequence[Tool]) -> Server[Any]:
+    by_name = {tool.name: tool for tool in tools}
+    roots = Roots()
+
+    async def list_tools(context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[tool.definition() for tool in tools])
+
+    async def call_tool(
+        context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        tool = by_name.get(params.name)
+        if tool is None:
+            return _failure(params.name, f"There is no tool {params.name[:60]!r}. The tools are {', '.join(by_name)}.")
+        try:
+            arguments = tool.checked(params.arguments or {})
+            folder = await roots.folder(context, params)
+            if isinstance(folder, types.InputRequiredResult):
+                return folder
+            return _result(await _run(context, tool, Session(palace, folder), arguments))
+        except HindbrainError as error:
+            return _failure(tool.name, str(error))
+        except Exception as error:
+            log(tool.name, describe_bug(error))
+            return _failure(tool.name, f"Hindbrain hit a bug ({type(error).__name__}). `hindbrain doctor` shows where.")
+
+    return Server(
+        "hindbrain", version=VERSION, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+    )
+
+
+async def _run(context: Context, tool: Tool, session: Session, arguments: dict[str, Any]) -> str:
+    cancelled = threading.Event()
+    call = Call(session, _Reporter(context, cancelled), cancelled.is_set)
+    try:
+        reply = await anyio.to_thread.run_sync(lambda: tool.handler(call, **arguments), abandon_on_cancel=True)
+    finally:
+        cancelled.set()
+    return reply if isinstance(reply, str) else compact_json(reply)
+
+
+class _Reporter:
+    """Sends a worker thread's progress to the client, as one figure that only grows across stages."""
+
+    def __init__(self, context: Context, cancelled: threading.Event) -> None:
+        self._session = context.session
+        self._cancelled = cancelled
+        self._stages: list[str] = []
+        self._reported = -1.0
+        self._quiet_until = 0.0
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if self._cancelled.is_set():
+            raise HindbrainError("The call was cancelled.")
+        if stage not in self._stages:
+            self._stages.append(stage)
+        percent = 100 * done / (total or 1)
+        figure = 100 * self._stages.index(stage) + percent
+        if figure > self._reported and (done == total or time.monotonic() >= self._quiet_until):
+            self._reported, self._quiet_until = figure, time.monotonic() + _SECONDS_BETWEEN_REPORTS
+            report = (figure, 100 * len(self._stages), f"{stage}: {percent:.0f}%")
+            anyio.from_thread.run(self._session.report_progress, *report)
+
+
+def _result(text: str, is_error: bool = False) -> types.CallToolResult:
+    text = text.encode("utf-8", "replace").decode()
+    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
+
+
+def _failure(tool: str, message: str) -> types.CallToolResult:
+    is_json = tool.startswith("mempalace_")
+    return _result(compact_json({"success": False, "error": message}) if is_json else message, is_error=True)

@@ -1,0 +1,94 @@
+"""Takes conversations and project files into the palace."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from hindbrain.ingest.capture import Capture, CaptureOptions
+from hindbrain.ingest.plan import MODES, Job, plan_history, plan_path
+from hindbrain.ingest.tally import Tally
+from hindbrain.operations.indexing import Progress, embed_all, no_progress
+from hindbrain.operations.mining_report import mining_reply
+from hindbrain.operations.session import Reply, Session
+from hindbrain.palace import limits
+from hindbrain.palace.errors import HindbrainError
+
+
+def mine(
+    session: Session,
+    paths: Sequence[str],
+    mode: str = "",
+    wing: str = "",
+    dry_run: bool = False,
+    limit: int = 0,
+    embed: bool = True,
+    download: bool = True,
+    progress: Progress = no_progress,
+) -> Reply:
+    """With no paths, mines this machine's agent history. `limit` caps the files read; 0 is no cap."""
+    if mode and mode not in MODES:
+        raise HindbrainError(f"mode is {mode[:40]!r}, but must be one of {', '.join(MODES)}.")
+    limits.check_range(limit, "limit", 0, 10**9)
+    tally = Tally()
+    jobs = _plan(session, paths, mode, wing, tally)
+    wing = session.wing_to_write(wing) if wing.strip() else ""
+    sizes = {path: _size(path) for job in jobs for path in job.files}
+    total, done = sum(sizes.values()), 0
+    for job in jobs:
+        for path, bytes_read in _run(session, job, wing, dry_run, tally):
+            progress("Reading", min(done + min(bytes_read or sizes[path], sizes[path]), total), total)
+            if not bytes_read:
+                done += sizes[path]
+                if 0 < limit <= tally.files_read:
+                    break
+        if 0 < limit <= tally.files_read:
+            tally.note("It stopped at the limit of files. Mine again to go on.")
+            break
+    vectors = 0
+    if embed and not dry_run:
+        vectors, note = embed_all(session.palace, progress, download)
+        if note:
+            tally.note(note)
+    modes = sorted({job.mode for job in jobs}) or ["convos"]
+    return mining_reply(tally, ", ".join(modes), dry_run, vectors)
+
+
+def _plan(session: Session, paths: Sequence[str], mode: str, wing: str, tally: Tally) -> list[Job]:
+    if not paths:
+        if wing or mode not in ("", "convos"):
+            raise HindbrainError("Name a path. Without one, each conversation is filed under its own project's wing.")
+        jobs = plan_history()
+        if not any(job.files for job in jobs):
+            tally.note("No history of Claude Code, Codex, Cursor or Gemini CLI was found. Name a path to mine.")
+        return jobs
+    if any("\0" in path for path in paths):
+        raise HindbrainError("A path holds a NUL character. Name a file or a folder.")
+    real = [os.path.realpath(os.path.join(session.folder, os.path.expanduser(path))) for path in paths]
+    for path in real:
+        if not os.path.exists(path):
+            raise HindbrainError(f"{path} does not exist. Name a file or a folder.")
+    return [plan_path(session.store, path, mode, tally) for path in dict.fromkeys(real)]
+
+
+def _run(session: Session, job: Job, wing: str, dry_run: bool, tally: Tally) -> Iterator[tuple[str, int]]:
+    """Yields a file and how much of it is read, and then 0 once that file is done."""
+    if job.mode == "convos":
+        options = CaptureOptions(wing, exclude=session.settings.exclude, dry_run=dry_run)
+        capture = Capture(session.store, session.writer, tally, options)
+        for path in job.files:
+            yield from ((path, bytes_read) for bytes_read in capture.transcript(path) if bytes_read)
+            yield path, 0
+        return
+    from hindbrain.ingest.file_capture import FileCapture
+
+    files = FileCapture(session.store, session.writer, tally, job.folder, wing, dry_run)
+    files.drop(job.gone)
+    for path in job.files:
+        files.file(path)
+        yield path, 0
+
+
+def _size(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0

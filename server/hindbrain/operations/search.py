@@ -1,0 +1,74 @@
+from datetime import datetime
+
+from hindbrain.ingest.staleness import is_stale
+from hindbrain.operations import indexing
+from hindbrain.operations.describing import describe
+from hindbrain.operations.filters import make_filter
+from hindbrain.operations.session import Reply, Session, without_empty
+from hindbrain.palace import limits
+from hindbrain.palace.records import Filter, Passage
+from hindbrain.recall.brief import clipped
+from hindbrain.recall.excerpt import best_window
+from hindbrain.recall.query import Query, parse_query
+
+_SHORTEST_USEFUL_CHARS = 200
+_CALL_CHARS = 160
+
+
+def search(
+    session: Session,
+    query: str,
+    limit: int = 5,
+    wing: str = "",
+    room: str = "",
+    source_file: str = "",
+    since: str = "",
+    before: str = "",
+    kind: str = "",
+    max_chars: int = 8_000,
+) -> Reply:
+    limits.check_length(query, "The query", limits.QUERY_CHARS)
+    limits.check_range(limit, "limit", 1, limits.RESULTS)
+    limits.check_range(max_chars, "max_chars", 1, limits.REPLY_CHARS)
+    where = make_filter(session, wing, room, kind, source_file, since, before)
+    parsed = parse_query(query, datetime.now().astimezone())
+    embedder, notes = indexing.ready_to_search(session.palace)
+    found = session.palace.searcher.search(parsed, where, limit, embedder, "" if wing else session.project_wing())
+    results: list[Reply] = []
+    room_left = max_chars
+    for passage, score in found.hits:
+        if results and room_left < min(len(passage.text), _SHORTEST_USEFUL_CHARS):
+            notes.append(f"{len(found.hits) - len(results)} more hits did not fit in max_chars.")
+            break
+        results.append(_result(session, _fitted(passage, parsed, room_left), score))
+        room_left -= len(results[-1]["text"])
+    if found.weak:
+        notes.insert(0, _why_weak(session, where, bool(results)))
+    return {"results": results, **without_empty({"weak": found.weak, "note": " ".join(notes)})}
+
+
+def _fitted(passage: Passage, query: Query, size: int) -> Passage:
+    start, stop = best_window(passage.text, query.terms, size)
+    return passage._replace(start=passage.start + start, stop=passage.start + stop)
+
+
+def _result(session: Session, passage: Passage, score: float) -> Reply:
+    drawer = passage.drawer
+    result = {"drawer_id": drawer.id, "text": passage.text, **describe(drawer)}
+    if drawer.kind == "file":
+        first = int(str(drawer.details["lines"]).split("-")[0]) + drawer.text.count("\n", 0, passage.start)
+        if len(passage.text) < len(drawer.text):
+            result["lines"] = f"{first}-{first + passage.text.rstrip().count(chr(10))}"
+        result["stale"] = is_stale(session.store, drawer.source)
+    if drawer.kind == "tool" and passage.start:
+        # Output from the middle of a result means little without what printed it.
+        result["call"] = clipped(drawer.text[: drawer.details.get("call_chars")], _CALL_CHARS)
+    return without_empty({**result, "more": len(passage.text) < len(drawer.text), "score": round(score, 3)})
+
+
+def _why_weak(session: Session, where: Filter, has_hits: bool) -> str:
+    if has_hits:
+        return "Nothing matched well, so these hits may be unrelated."
+    if session.store.drawers.is_empty():
+        return "The palace is empty. Mining fills it."
+    return "Nothing matched." + (" Try again without the filters." if where != Filter() else "")

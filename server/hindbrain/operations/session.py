@@ -1,0 +1,116 @@
+"""An open palace, and the project from which it is being used. Every operation takes one."""
+
+import os
+from _thread import allocate_lock
+from typing import TYPE_CHECKING, Any, Self
+
+from hindbrain.palace import names
+from hindbrain.palace.project import find_project
+from hindbrain.palace.records import NO_WING
+from hindbrain.palace.settings import Settings
+from hindbrain.palace.store import Store, open_store
+from hindbrain.palace.wings import unknown_wing, wing_of_project
+from hindbrain.palace.writing import Writer
+
+if TYPE_CHECKING:
+    from hindbrain.recall.model import Model
+    from hindbrain.recall.searcher import Searcher
+
+Reply = dict[str, Any]
+
+
+class Palace:
+    """What a process keeps open. Each part is made on first use, so that nobody pays for what they do not need."""
+
+    def __init__(self, settings: Settings, patience: float = 60.0, create: bool = True) -> None:
+        self.settings = settings
+        self._options = (patience, create)
+        self._lock = allocate_lock()
+        self._store: Store | None = None
+        self._model: Model | None = None
+        self._searcher: Searcher | None = None
+
+    @property
+    def store(self) -> Store:
+        with self._lock:
+            if self._store is None:
+                self._store = open_store(self.settings.palace, *self._options)
+            return self._store
+
+    @property
+    def model(self) -> "Model":
+        from hindbrain.recall.model import Model
+
+        with self._lock:
+            self._model = self._model or Model(self.settings.model)
+            return self._model
+
+    @property
+    def searcher(self) -> "Searcher":
+        from hindbrain.recall.searcher import Searcher
+
+        store = self.store
+        with self._lock:
+            self._searcher = self._searcher or Searcher(store)
+            return self._searcher
+
+    def close(self) -> None:
+        if self._store:
+            self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+
+class Session:
+    def __init__(self, palace: Palace, folder: str | None = None) -> None:
+        """`folder` is where the user works; None for this process's working directory, "" for nowhere."""
+        self.palace = palace
+        self.settings = palace.settings
+        self.folder = working_folder() if folder is None else folder
+        self._writer: Writer | None = None
+
+    @property
+    def store(self) -> Store:
+        return self.palace.store
+
+    @property
+    def writer(self) -> Writer:
+        self._writer = self._writer or Writer(self.store, self.settings.allow)
+        return self._writer
+
+    def project_wing(self, bind: bool = False) -> str:
+        project = find_project(self.folder)
+        return wing_of_project(self.store, project, bind) if project else NO_WING
+
+    def wing_to_write(self, wing: str) -> str:
+        """The wing given, which may be new, else the current project's, else none."""
+        if not wing.strip():
+            return self.project_wing(bind=True)
+        name = names.checked(self.writer.clean(wing), "wing")
+        return self.store.wings.find(name) or name
+
+    def wings_to_read(self, wing: str) -> tuple[str, ...] | None:
+        """The wing given, or None for all."""
+        if not wing.strip():
+            return None
+        if found := self.store.wings.find(wing):
+            return (found,)
+        # A hook names the project's wing to the agent before anything is in it.
+        if names.fold(wing) == names.fold(self.project_wing()):
+            return (wing,)
+        raise unknown_wing(wing, [name for name in self.store.wings.numbers() if name])
+
+
+def working_folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:
+        return ""
+
+
+def without_empty(reply: Reply) -> Reply:
+    return {key: value for key, value in reply.items() if value not in ("", None, [], {}) and value is not False}

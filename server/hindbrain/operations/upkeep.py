@@ -1,0 +1,62 @@
+"""A server's one background thread: it fetches the model, computes vectors and finishes scrubbing."""
+
+import threading
+
+from hindbrain.operations.indexing import embedding_lock
+from hindbrain.operations.session import Palace, Session
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.log import describe_bug, log
+
+# Hooks and other processes write without telling the server, so it looks this often.
+_POLL_SECONDS = 3.0
+_RETRY_SECONDS = 300.0
+_TURN_FOR_OTHERS_SECONDS = 0.03
+
+
+class Upkeep:
+    def __init__(self, palace: Palace) -> None:
+        self._palace = palace
+        self._stopping = threading.Event()
+        self._tried_download = False
+        self._thread = threading.Thread(target=self._run, name="upkeep", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> bool:
+        """False if the thread is in something that cannot be interrupted, such as a download."""
+        self._stopping.set()
+        self._thread.join(timeout=1)
+        return not self._thread.is_alive()
+
+    def _run(self) -> None:
+        # The first wait also keeps this thread's imports out of the way of the handshake.
+        pause = _POLL_SECONDS
+        while not self._stopping.wait(pause):
+            try:
+                pause = _TURN_FOR_OTHERS_SECONDS if self._step() else _POLL_SECONDS
+            except Exception as error:
+                log("upkeep", str(error) if isinstance(error, HindbrainError) else describe_bug(error))
+                pause = _RETRY_SECONDS
+
+    def _step(self) -> bool:
+        """Do one small piece of work, and say whether there may be more."""
+        palace = self._palace
+        Session(palace, "").writer.scrub()
+        if palace.store.index.build_some():
+            return True
+        if not self._tried_download and palace.model.needs_download():
+            self._tried_download = True
+            palace.model.download(show_progress=False)
+        identity = palace.model.identity()
+        if not identity or not palace.store.vectors.pending(identity, 1) or not (embedder := palace.model.embedder()):
+            return False
+        from filelock import Timeout
+
+        from hindbrain.recall.backfill import embed_pending
+
+        try:
+            with embedding_lock(palace).acquire(blocking=False):
+                return bool(next(embed_pending(palace.store, embedder, threads=1), 0))
+        except Timeout:
+            return False

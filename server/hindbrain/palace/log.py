@@ -1,0 +1,47 @@
+"""A size-capped log of failures. It names causes and places, never stored text."""
+
+import os
+
+from hindbrain.palace import times
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.settings import home_folder, make_private_folder
+
+MAX_BYTES = 256_000
+
+
+def log_path() -> str:
+    return os.path.join(home_folder(), "hindbrain.log")
+
+
+def log(part: str, message: str) -> None:
+    """Append one line. Failing to log is never a further failure."""
+    from hindbrain.palace.redaction import clean
+
+    line = f"{times.now()} {part}: {' '.join(clean(message).split())[:2000]}\n"
+    try:
+        make_private_folder(home_folder())
+        path = log_path()
+        if os.path.exists(path) and os.path.getsize(path) > MAX_BYTES:
+            os.replace(path, path + ".1")
+        with open(path, "a", encoding="utf-8") as file:
+            file.write(line)
+    except (OSError, HindbrainError):
+        pass
+
+
+def describe_bug(error: BaseException) -> str:
+    """The type and the places of an unexpected exception. Its message could quote the user, so it is left out."""
+    places = []
+    frame = error.__traceback__
+    while frame:
+        places.append(f"{os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}")
+        frame = frame.tb_next
+    return f"{type(error).__name__} at {' > '.join(places[-8:])}"
+
+
+def recent_lines(count: int) -> list[str]:
+    try:
+        with open(log_path(), encoding="utf-8", errors="replace") as file:
+            return file.read().splitlines()[-count:]
+    except OSError:
+        return []

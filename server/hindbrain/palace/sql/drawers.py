@@ -1,0 +1,147 @@
+from collections.abc import Sequence
+
+from hindbrain.palace.names import fold
+from hindbrain.palace.passages import IndexEntry
+from hindbrain.palace.records import NEXT_POSITION, Drawer, Filter
+from hindbrain.palace.sql.database import Database, in_batches, literally, one, rows_for
+from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, SELECT, condition, details_of, drawer_of
+from hindbrain.palace.sql.index import IndexTables, Placed
+from hindbrain.palace.sql.wings import WingTables
+
+_INSERT = (
+    "INSERT INTO drawers (num, id, wing, thread, position, kind, room, room_key, speaker, said_at, changed_at,"
+    " branch, details, text) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+)
+# A scan for punctuation reads the text itself, so it stops this far back.
+_MOST_SCANNED = 100_000
+
+
+class DrawerTable:
+    def __init__(self, database: Database, wings: WingTables, index: IndexTables) -> None:
+        self._database = database
+        self._wings = wings
+        self._index = index
+
+    def add(self, drawers: Sequence[tuple[Drawer, list[IndexEntry]]]) -> None:
+        if not drawers:
+            return
+        with self._database.writing():
+            last = one(self._database, "SELECT coalesce(max(num), 0) FROM drawers")
+            wings = {name: self._wings.ensure(name) for name in dict.fromkeys(d.wing for d, _ in drawers)}
+            threads: dict[tuple[str, ...], int] = {}
+            next_positions: dict[int, int] = {}
+            rows, placed = [], []
+            for number, (d, entries) in enumerate(drawers, last + 1):
+                key = (d.host, d.conversation, d.agent, d.source)
+                if key not in threads:
+                    threads[key] = self._ensure_thread(d)
+                thread = threads[key]
+                if thread not in next_positions:
+                    sql = "SELECT coalesce(max(position), -1) + 1 FROM drawers WHERE thread = ?"
+                    next_positions[thread] = one(self._database, sql, [thread])
+                position = next_positions[thread] if d.position == NEXT_POSITION else d.position
+                next_positions[thread] = max(next_positions[thread], position + 1)
+                place = (number, d.id, wings[d.wing], thread, position, d.kind, d.room, fold(d.room))
+                rows.append((*place, d.speaker, d.said_at, d.changed_at, d.branch, details_of(d), d.text))
+                placed.append(Placed(number, wings[d.wing], thread, entries))
+            self._database.run_many(_INSERT, rows)
+            self._index.add(placed)
+
+    def remove(self, ids: Sequence[str]) -> None:
+        sql = f"SELECT {COLUMNS}, d.num, d.thread FROM drawers d {JOINS} WHERE d.id IN ({{}})"
+        with self._database.writing():
+            for batch in in_batches(ids):
+                rows = rows_for(self._database, sql, batch)
+                self._index.remove({row[-2]: drawer_of(row) for row in rows})
+                rows_for(self._database, "DELETE FROM drawers WHERE id IN ({})", batch)
+                rows_for(
+                    self._database,
+                    "DELETE FROM threads WHERE num IN ({})"
+                    " AND NOT EXISTS (SELECT 1 FROM drawers WHERE thread = threads.num)",
+                    list({row[-1] for row in rows}),
+                )
+
+    def reposition(self, drawer: Drawer) -> None:
+        with self._database.writing():
+            self._database.rows(
+                "UPDATE drawers SET position = ?, details = ?, changed_at = ? WHERE id = ?",
+                [drawer.position, details_of(drawer), drawer.changed_at, drawer.id],
+            )
+
+    def get(self, ids: Sequence[str]) -> dict[str, Drawer]:
+        return {row[0]: drawer_of(row) for row in rows_for(self._database, SELECT + " WHERE d.id IN ({})", ids)}
+
+    def existing(self, ids: Sequence[str]) -> set[str]:
+        return {found for (found,) in rows_for(self._database, "SELECT id FROM drawers WHERE id IN ({})", ids)}
+
+    def around(self, drawer: Drawer, count: int) -> tuple[list[Drawer], list[Drawer]]:
+        sql = (
+            f"{SELECT} WHERE d.thread = (SELECT thread FROM drawers WHERE id = ?) AND w.folded = ?"
+            " AND d.position {} ? ORDER BY d.position {} LIMIT ?"
+        )
+        parameters = [drawer.id, fold(drawer.wing), drawer.position, count]
+        earlier = self._database.rows(sql.format("<", "DESC"), parameters)
+        later = self._database.rows(sql.format(">", "ASC"), parameters)
+        return [drawer_of(row) for row in reversed(earlier)], [drawer_of(row) for row in later]
+
+    def newest(self, where: Filter, limit: int, offset: int = 0) -> list[Drawer]:
+        clause, parameters = condition(where)
+        order = "ORDER BY d.said_at DESC, d.num DESC"
+        # Choosing the page first keeps the text of all the other rows out of the sort.
+        page = f"SELECT d.num FROM drawers d WHERE {clause} {order} LIMIT ? OFFSET ?"
+        rows = self._database.rows(f"{SELECT} WHERE d.num IN ({page}) {order}", [*parameters, limit, offset])
+        return [drawer_of(row) for row in rows]
+
+    def ids(self, where: Filter) -> list[str]:
+        clause, parameters = condition(where)
+        rows = self._database.rows(f"SELECT d.id FROM drawers d WHERE {clause} ORDER BY d.num", parameters)
+        return [found for (found,) in rows]
+
+    def is_empty(self) -> bool:
+        return not self._database.rows("SELECT 1 FROM drawers LIMIT 1")
+
+    def count(self, where: Filter) -> int:
+        clause, parameters = condition(where)
+        return int(one(self._database, f"SELECT count(*) FROM drawers d WHERE {clause}", parameters))
+
+    def count_by_room(self, where: Filter) -> list[tuple[str, str, int]]:
+        clause, parameters = condition(where)
+        groups = (
+            f"SELECT d.wing, min(d.num) AS first, count(*) AS size FROM drawers d WHERE {clause}"
+            " GROUP BY d.wing, d.room_key"
+        )
+        sql = (
+            f"SELECT w.name, f.room, g.size FROM ({groups}) g JOIN wings w ON w.num = g.wing"
+            " JOIN drawers f ON f.num = g.first ORDER BY w.folded, f.room_key"
+        )
+        return [(wing, room, size) for wing, room, size in self._database.rows(sql, parameters)]
+
+    def containing(self, text: str, where: Filter, limit: int) -> list[Drawer]:
+        clause, parameters = condition(where)
+        recent = f"SELECT d.num FROM drawers d WHERE {clause} ORDER BY d.num DESC LIMIT {_MOST_SCANNED}"
+        sql = f"{SELECT} WHERE d.num IN ({recent}) AND d.text LIKE ? ESCAPE '!' ORDER BY d.num DESC LIMIT ?"
+        return [drawer_of(row) for row in self._database.rows(sql, [*parameters, f"%{literally(text)}%", limit])]
+
+    def wing_of_conversation(self, host: str, conversation: str) -> str | None:
+        sql = (
+            "SELECT name FROM wings WHERE num = (SELECT wing FROM drawers WHERE thread ="
+            " (SELECT min(num) FROM threads WHERE conversation = ? AND host = ?) ORDER BY position LIMIT 1)"
+        )
+        wing: str | None = one(self._database, sql, [conversation, host])
+        return wing
+
+    def _ensure_thread(self, drawer: Drawer) -> int:
+        """A thread is one agent's part of a conversation, which keeps its first source, or else one source."""
+        sql = "SELECT num FROM threads WHERE conversation = ? AND host = ? AND agent = ?"
+        key = [drawer.conversation, drawer.host, drawer.agent]
+        if drawer.conversation:
+            number = one(self._database, sql, key)
+        else:
+            number = one(self._database, sql + " AND source = ?", [*key, drawer.source])
+        if number is None:
+            number = one(self._database, "SELECT coalesce(max(num), 0) + 1 FROM threads")
+            self._database.rows(
+                "INSERT INTO threads (num, conversation, host, agent, source) VALUES (?, ?, ?, ?, ?)",
+                [number, *key, drawer.source],
+            )
+        return int(number)

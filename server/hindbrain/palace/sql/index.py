@@ -1,0 +1,130 @@
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hindbrain.palace import analyser
+from hindbrain.palace.errors import DamagedIndexError, StorageError
+from hindbrain.palace.passages import IndexEntry, index_entries
+from hindbrain.palace.records import Drawer, Passage
+from hindbrain.palace.sql.database import Database, one, rows_for
+from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, drawer_of, threads_from
+from hindbrain.palace.sql.ledger import LedgerTables
+from hindbrain.palace.sql.vectors import SELECT_PASSAGES, VectorTables, passage_of
+
+_ANALYSER = "analyser_version"
+_GENERATION = "index_generation"
+_LAST_PASSAGE = "last_passage"
+_BUILT_TO = "index_built_to"  # Present only while a rebuild is under way.
+_BUILD_BATCH = 500
+_UNINDEXED = "NOT EXISTS (SELECT 1 FROM passages p WHERE p.drawer = d.num)"
+
+
+class Placed(NamedTuple):
+    drawer: int
+    wing: int
+    thread: int
+    entries: list[IndexEntry]
+
+
+class IndexTables:
+    def __init__(self, database: Database, ledger: LedgerTables, vectors: VectorTables) -> None:
+        self._database = database
+        self._ledger = ledger
+        self._vectors = vectors
+
+    def follow_analyser(self) -> None:
+        """Start the index anew if an older analyser made it."""
+        if self._ledger.value(_ANALYSER) == str(analyser.VERSION):
+            return
+        with self._database.writing():
+            if int(self._ledger.value(_ANALYSER) or 0) < analyser.VERSION:
+                self.reset()
+            self._refuse_newer_analyser()
+
+    def add(self, drawers: Sequence[Placed]) -> None:
+        """The caller holds the write lock, so passages are committed in the order of their numbers."""
+        self._refuse_newer_analyser()
+        number = int(self._ledger.value(_LAST_PASSAGE) or 0)
+        rows, keywords = [], []
+        for drawer, wing, thread, entries in drawers:
+            for entry in entries:
+                number += 1
+                card = entry.card(number, drawer, wing, thread)
+                rows.append((number, drawer, entry.start, entry.stop, int(entry.wants_vector), card))
+                keywords.append((number, entry.tokens))
+        self._database.run_many(
+            "INSERT INTO passages (num, drawer, start, stop, wants_vector, card) VALUES (?, ?, ?, ?, ?, ?)", rows
+        )
+        self._database.add_keywords(keywords)
+        self._ledger.set_value(_LAST_PASSAGE, str(number))
+
+    def remove(self, drawers: dict[int, Drawer]) -> None:
+        self._refuse_newer_analyser()
+        sql = "SELECT num, drawer, start FROM passages WHERE drawer IN ({}) ORDER BY num"
+        rows = rows_for(self._database, sql, list(drawers))
+        tokens = {(number, e.start): e.tokens for number, drawer in drawers.items() for e in index_entries(drawer)}
+        self._database.remove_keywords([(number, tokens.get((drawer, start), "")) for number, drawer, start in rows])
+        numbers = [row[0] for row in rows]
+        self._vectors.remove(numbers)
+        rows_for(self._database, "DELETE FROM passages WHERE num IN ({})", numbers)
+        last = one(self._database, "SELECT coalesce(max(serial), 0) FROM dropped_passages")
+        self._database.run_many(
+            "INSERT INTO dropped_passages (serial, passage) VALUES (?, ?)", list(enumerate(numbers, last + 1))
+        )
+
+    def generation(self) -> str:
+        self._refuse_newer_analyser()
+        return self._ledger.value(_GENERATION) or ""
+
+    def cards(self, after: int) -> bytes:
+        return self._database.joined_bytes("SELECT card AS data FROM passages WHERE num > ?", [after])[1]
+
+    def dropped(self, after: int) -> list[tuple[int, int]]:
+        sql = "SELECT serial, passage FROM dropped_passages WHERE serial > ? ORDER BY serial"
+        return [(serial, passage) for serial, passage in self._database.rows(sql, [after])]
+
+    def postings(self, token: str, after: int) -> str:
+        return self._database.postings(token, after)
+
+    def passages(self, numbers: Sequence[int]) -> dict[int, Passage]:
+        rows = rows_for(self._database, SELECT_PASSAGES + " WHERE p.num IN ({})", numbers)
+        return {passage.number: passage for passage in map(passage_of, rows)}
+
+    def passages_from(self, source: str) -> list[int]:
+        threads, parameters = threads_from(source)
+        sql = f"SELECT p.num FROM drawers d JOIN passages p ON p.drawer = d.num WHERE d.thread IN ({threads})"
+        return [number for (number,) in self._database.rows(sql, parameters)]
+
+    def reset(self) -> None:
+        with self._database.writing():
+            self._database.recreate_derived()
+            self._ledger.set_value(_ANALYSER, str(analyser.VERSION))
+            self._ledger.set_value(_GENERATION, os.urandom(8).hex())
+            self._ledger.set_value(_LAST_PASSAGE, "0")
+            self._ledger.set_value(_BUILT_TO, "0" if self._database.rows("SELECT 1 FROM drawers LIMIT 1") else None)
+
+    def build_some(self) -> int:
+        if self._ledger.value(_BUILT_TO) is None:
+            return 0
+        with self._database.writing(durable=False):
+            rows = self._database.rows(
+                f"SELECT {COLUMNS}, d.num, d.wing, d.thread FROM drawers d {JOINS}"
+                f" WHERE d.num > ? AND {_UNINDEXED} ORDER BY d.num LIMIT {_BUILD_BATCH}",
+                [int(self._ledger.value(_BUILT_TO) or 0)],
+            )
+            self.add([Placed(row[-3], row[-2], row[-1], index_entries(drawer_of(row))) for row in rows])
+            self._ledger.set_value(_BUILT_TO, str(rows[-1][-3]) if rows else None)
+        return len(rows)
+
+    def check(self) -> None:
+        self._database.check_keywords()
+        missing = one(self._database, f"SELECT count(*) FROM drawers d WHERE {_UNINDEXED}")
+        if missing:
+            raise DamagedIndexError(f"{missing:,} drawers are not in the search index. Run `hindbrain reindex`.")
+
+    def _refuse_newer_analyser(self) -> None:
+        # Checked on every use, because a server may run for days beside a newer command line.
+        if int(self._ledger.value(_ANALYSER) or 0) > analyser.VERSION:
+            raise StorageError(
+                f"The palace at {self._database.location} was indexed by a newer Hindbrain. Upgrade this one."
+            )

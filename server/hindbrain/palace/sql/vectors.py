@@ -1,0 +1,76 @@
+import struct
+from collections.abc import Sequence
+
+from hindbrain.palace.records import Passage
+from hindbrain.palace.sql.database import Database, Row, one, rows_for
+from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, drawer_of
+
+SELECT_PASSAGES = f"SELECT {COLUMNS}, p.num, p.start, p.stop FROM passages p JOIN drawers d ON d.num = p.drawer {JOINS}"
+
+# A vector's key is its model's number times this, plus its passage. One integer key gives the most
+# compact table, and keeps each model's vectors together and in order.
+_SLOTS = 1 << 32
+
+
+def passage_of(row: Row) -> Passage:
+    return Passage(row[-3], drawer_of(row), row[-2], row[-1])
+
+
+class VectorTables:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def pending(self, model: str, limit: int) -> list[Passage]:
+        sql = f"{SELECT_PASSAGES} WHERE p.wants_vector = 1 AND p.num > ? ORDER BY p.num LIMIT ?"
+        return [passage_of(row) for row in self._database.rows(sql, [self._last_embedded(model), limit])]
+
+    def count_pending(self, model: str) -> int:
+        sql = "SELECT count(*) FROM passages WHERE wants_vector = 1 AND num > ?"
+        return int(one(self._database, sql, [self._last_embedded(model)]))
+
+    def put(self, model: str, vectors: Sequence[tuple[int, bytes, bytes]]) -> None:
+        with self._database.writing(durable=False):
+            if not self._first_slot(model):
+                self._database.rows(
+                    "INSERT INTO vector_models (num, name) SELECT coalesce(max(num), 0) + 1, ? FROM vector_models",
+                    [model],
+                )
+            first = self._first_slot(model)
+            # A passage that was forgotten while its vector was being computed must not leave one behind.
+            sql = "SELECT num FROM passages WHERE num IN ({})"
+            alive = {number for (number,) in rows_for(self._database, sql, [row[0] for row in vectors])}
+            kept = [row for row in vectors if row[0] in alive]
+            self._database.run_many(
+                "INSERT INTO vectors (slot, data) VALUES (?, ?) ON CONFLICT DO NOTHING",
+                [(first + passage, vector) for passage, vector, _ in kept],
+            )
+            self._database.run_many(
+                "INSERT INTO sketches (slot, data) VALUES (?, ?) ON CONFLICT DO NOTHING",
+                [(first + passage, struct.pack("<I", passage) + bits) for passage, _, bits in kept],
+            )
+
+    def get(self, model: str, passages: Sequence[int]) -> list[tuple[int, bytes]]:
+        first = self._first_slot(model)
+        sql = "SELECT slot - ?, data FROM vectors WHERE slot IN ({})"
+        return rows_for(self._database, sql, [first + passage for passage in passages], [first])
+
+    def sketches(self, model: str, after: int) -> tuple[int, bytes]:
+        first = self._first_slot(model)
+        sql = "SELECT data FROM sketches WHERE slot > ? AND slot < ?"
+        return self._database.joined_bytes(sql, [first + after, first + _SLOTS])
+
+    def remove(self, passages: Sequence[int]) -> None:
+        models = self._database.rows("SELECT num FROM vector_models")
+        slots = [number * _SLOTS + passage for (number,) in models for passage in passages]
+        for table in ("vectors", "sketches"):
+            rows_for(self._database, f"DELETE FROM {table} WHERE slot IN ({{}})", slots)
+
+    def _first_slot(self, model: str) -> int:
+        """0 for a model that has no vectors, whose range is then empty."""
+        return int(one(self._database, "SELECT num FROM vector_models WHERE name = ?", [model]) or 0) * _SLOTS
+
+    def _last_embedded(self, model: str) -> int:
+        """Passages get their vectors in order, so all after this one are pending."""
+        first = self._first_slot(model)
+        last = one(self._database, "SELECT max(slot) FROM vectors WHERE slot > ? AND slot < ?", [first, first + _SLOTS])
+        return int(last) - first if last else 0

@@ -1,0 +1,155 @@
+import os
+import sqlite3
+from _thread import get_ident
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from hindbrain.palace.errors import DamagedIndexError, StorageError
+from hindbrain.palace.sql.database import Row
+from hindbrain.palace.sqlite import connecting, failures, migrations
+
+_SCRUB_PATIENCE_MS = 3_000
+
+
+class SqliteDatabase:
+    """One file in WAL mode. Threads share a pool, and a transaction keeps its connection until it ends."""
+
+    def __init__(self, path: str, patience: float, create: bool = True) -> None:
+        self.location = path
+        self._file = path if create or os.path.exists(path) else ":memory:"
+        self._patience = patience
+        self._idle: list[sqlite3.Connection] = []
+        self._in_transaction: dict[int, sqlite3.Connection] = {}
+        self._closed = False
+        if self._file == path:
+            connecting.create_if_missing(path)
+        try:
+            with self._connection() as connection:
+                connecting.migrate(connection, path, patience)
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def _connection(self, sql: str = "") -> Iterator[sqlite3.Connection]:
+        held = self._in_transaction.get(get_ident())
+        connection = None
+        try:
+            connection = held or self._idle_or_new()
+            yield connection
+        except sqlite3.Error as error:
+            raise failures.explain(error, self.location, sql) from error
+        finally:
+            if connection and not held:
+                self._idle.append(connection)
+                if self._closed:
+                    self.close()
+
+    def _idle_or_new(self) -> sqlite3.Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return connecting.connect(self._file, self._patience)
+
+    @contextmanager
+    def writing(self, durable: bool = True) -> Iterator[None]:
+        if get_ident() in self._in_transaction:
+            yield
+            return
+        with self._connection() as connection:
+            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            connection.execute("BEGIN IMMEDIATE")
+            self._in_transaction[get_ident()] = connection
+            try:
+                # A newer release may have migrated the file since it was opened.
+                if connection.execute("PRAGMA user_version").fetchone()[0] != len(migrations.MIGRATIONS):
+                    connecting.format_of(connection, self.location)
+                yield
+                connection.commit()
+            finally:
+                del self._in_transaction[get_ident()]
+                connection.rollback()
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
+        with self._connection(sql) as connection:
+            try:
+                return connection.execute(sql, parameters).fetchall()
+            except UnicodeEncodeError:
+                # Stored text has U+FFFD for lone surrogates, so that is also what to look for.
+                return connection.execute(sql, [_without_surrogates(value) for value in parameters]).fetchall()
+
+    def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        with self._connection(sql) as connection:
+            connection.executemany(sql, rows)
+
+    def joined_bytes(self, select: str, parameters: Sequence[object]) -> tuple[int, bytes]:
+        ((count, joined),) = self.rows(
+            f"SELECT count(*), CAST(group_concat(data, '') AS BLOB) FROM ({select})", parameters
+        )
+        return count, joined or b""
+
+    def add_keywords(self, entries: Sequence[tuple[int, str]]) -> None:
+        self.run_many("INSERT INTO keywords (rowid, tokens) VALUES (?, ?)", entries)
+
+    def remove_keywords(self, entries: Sequence[tuple[int, str]]) -> None:
+        self.run_many("INSERT INTO keywords (keywords, rowid, tokens) VALUES ('delete', ?, ?)", entries)
+
+    def postings(self, token: str, after: int) -> str:
+        sql = "SELECT group_concat(rowid) FROM keywords WHERE keywords MATCH ? AND rowid > ?"
+        return self.rows(sql, [_quoted(token), after])[0][0] or ""
+
+    def check_keywords(self) -> None:
+        with self.writing(durable=False):
+            self.rows("INSERT INTO keywords (keywords) VALUES ('integrity-check')")
+            for table in migrations.DERIVED_TABLES:
+                if table != "keywords":
+                    self.rows(f"SELECT 1 FROM {table} LIMIT 1")
+            if self.rows("SELECT 1 FROM passages LIMIT 1") and self.rows("SELECT count(*) FROM keywords_data") < [(3,)]:
+                raise DamagedIndexError("The keyword index is empty. The text is safe: run `hindbrain reindex`.")
+
+    def recreate_derived(self) -> None:
+        with self.writing(), self._connection() as connection:
+            # A damaged FTS5 table cannot be dropped, as dropping opens it. Striking it from the schema
+            # leaves its storage behind as plain tables, which can.
+            if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'keywords'").fetchall():
+                version = connection.execute("PRAGMA schema_version").fetchone()[0]
+                connection.execute("PRAGMA writable_schema = ON")
+                connection.execute("DELETE FROM sqlite_master WHERE name = 'keywords'")
+                connection.execute(f"PRAGMA schema_version = {version + 1}")
+                connection.execute("PRAGMA writable_schema = RESET")
+            for table in (*migrations.DERIVED_TABLES, "keywords_data", "keywords_idx", "keywords_config"):
+                connection.execute(f"DROP TABLE IF EXISTS {table}")
+            connecting.run_script(connection, migrations.DERIVED_SCHEMA)
+
+    def scrub(self) -> bool:
+        # FTS5 only marks removed terms until its segments are merged, and the log keeps old pages until it is cut.
+        with self.writing():
+            self.rows("INSERT INTO keywords (keywords) VALUES ('optimize')")
+        with self._connection() as connection:
+            connection.execute(f"PRAGMA busy_timeout = {min(_SCRUB_PATIENCE_MS, int(self._patience * 1000))}")
+            try:
+                return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            finally:
+                connection.execute(f"PRAGMA busy_timeout = {int(self._patience * 1000)}")
+
+    def check(self) -> None:
+        for table in ("drawers", "threads", "wings", "facts", "tombstones"):
+            verdict = self.rows(f"PRAGMA quick_check({table})")[0][0]
+            if verdict != "ok":
+                raise StorageError(
+                    f"The palace at {self.location} is damaged ({' '.join(verdict.split())}). Restore a backup."
+                )
+
+    def close(self) -> None:
+        self._closed = True
+        while self._idle:
+            self._idle.pop().close()
+
+
+def _quoted(token: str) -> str:
+    """The one place where a term enters FTS5's query language, as a string that can hold no operator."""
+    return '"' + token.replace('"', '""') + '"'
+
+
+def _without_surrogates(value: object) -> object:
+    return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if isinstance(value, str) else value

@@ -1,0 +1,39 @@
+"""SQLite's errors, as one line that names the cause and the mend."""
+
+import os
+import re
+import sqlite3
+
+from hindbrain.palace.errors import DamagedIndexError, StorageError
+from hindbrain.palace.sqlite.migrations import DERIVED_TABLES
+
+
+def explain(error: sqlite3.Error, path: str, sql: str = "") -> StorageError:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code == sqlite3.SQLITE_FULL:
+        return StorageError(f"The disk is full, so {path} cannot grow. Free some space; what was stored is safe.")
+    if code == sqlite3.SQLITE_IOERR:
+        return StorageError(
+            f"Cannot write {path} ({error}): the disk is full, over a quota or failing. What was stored is safe."
+        )
+    if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+        return read_only(path)
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+        return StorageError(f"The palace at {path} is locked by another process. Try again when it has finished.")
+    if code == sqlite3.SQLITE_NOTADB:
+        return not_a_palace(path)
+    if "no such module" in str(error):
+        return StorageError("This Python's SQLite has no FTS5. Use another build, such as the one that uv installs.")
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR) and re.search("|".join(DERIVED_TABLES), sql):
+        return DamagedIndexError(f"The search index is damaged ({error}). The text is safe: run `hindbrain reindex`.")
+    return StorageError(f"The palace at {path} cannot be used ({error}). Run `hindbrain doctor`.")
+
+
+def read_only(path: str) -> StorageError:
+    return StorageError(
+        f"Cannot write {path}: it or its folder is read-only. Make {os.path.dirname(path)} and its files writable."
+    )
+
+
+def not_a_palace(path: str) -> StorageError:
+    return StorageError(f"{path} is not a Hindbrain palace, and was left untouched. Name another file.")

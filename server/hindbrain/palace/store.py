@@ -1,0 +1,156 @@
+"""What the rest of Hindbrain may ask of a store. `tests/palace/test_store_contract.py` says what each must do.
+
+Only `writing.py` adds text through these; everything else reads.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.passages import IndexEntry
+from hindbrain.palace.records import Bookmark, Drawer, Fact, Filter, Passage, Tombstone
+
+
+class Wings(Protocol):
+    def numbers(self) -> dict[str, int]:
+        """Every wing's name, with the number that stands for it on cards."""
+
+    def find(self, name: str) -> str | None:
+        """The name as it is stored, whatever the letter case and `-` or `_` of `name`."""
+
+    def bound_to(self, key: str) -> str | None: ...
+    def keys_of(self, name: str) -> list[str]: ...
+    def bind(self, name: str, keys: Iterable[str]) -> None:
+        """Tie a project's keys to a wing. A key that is already tied stays where it is."""
+
+
+class Drawers(Protocol):
+    def add(self, drawers: Sequence[tuple[Drawer, list[IndexEntry]]]) -> None:
+        """Store and index drawers whose ids are new."""
+
+    def remove(self, ids: Sequence[str]) -> None: ...
+    def reposition(self, drawer: Drawer) -> None:
+        """Change the position and details of a drawer, which leaves its index entries as they are."""
+
+    def get(self, ids: Sequence[str]) -> dict[str, Drawer]: ...
+    def existing(self, ids: Sequence[str]) -> set[str]: ...
+    def around(self, drawer: Drawer, count: int) -> tuple[list[Drawer], list[Drawer]]:
+        """The drawers before and after one in its conversation or file."""
+
+    def newest(self, where: Filter, limit: int, offset: int = 0) -> list[Drawer]: ...
+    def ids(self, where: Filter) -> list[str]: ...
+    def is_empty(self) -> bool: ...
+    def count(self, where: Filter) -> int: ...
+    def count_by_room(self, where: Filter) -> list[tuple[str, str, int]]:
+        """Rows of wing, room and count."""
+
+    def containing(self, text: str, where: Filter, limit: int) -> list[Drawer]:
+        """Recent drawers that hold `text` exactly, for queries that have no terms."""
+
+    def wing_of_conversation(self, host: str, conversation: str) -> str | None: ...
+
+
+class Index(Protocol):
+    """Derived from the drawers; `reset` and `build_some` make it anew."""
+
+    def generation(self) -> str:
+        """Changes whenever the index is reset, which voids all that a reader remembers of it."""
+
+    def cards(self, after: int) -> bytes: ...
+    def dropped(self, after: int) -> list[tuple[int, int]]:
+        """Rows of a serial number and the passage that was removed."""
+
+    def postings(self, token: str, after: int) -> str:
+        """The passages that hold a token, as comma-separated numbers: the fastest form that databases hand over."""
+
+    def passages(self, numbers: Sequence[int]) -> dict[int, Passage]: ...
+    def passages_from(self, source: str) -> list[int]: ...
+    def reset(self) -> None: ...
+    def build_some(self) -> int:
+        """Index one batch of what a reset left to do, and return its size; 0 when nothing is left."""
+
+    def check(self) -> None:
+        """Raise DamagedIndexError unless the index matches the drawers."""
+
+
+class Vectors(Protocol):
+    def pending(self, model: str, limit: int) -> list[Passage]:
+        """The oldest passages that have no vector of this model yet."""
+
+    def count_pending(self, model: str) -> int: ...
+    def put(self, model: str, vectors: Sequence[tuple[int, bytes, bytes]]) -> None:
+        """Rows of passage, int8 vector and sign bits, for a batch that `pending` gave."""
+
+    def get(self, model: str, passages: Sequence[int]) -> list[tuple[int, bytes]]: ...
+    def sketches(self, model: str, after: int) -> tuple[int, bytes]:
+        """How many, and for each passage its number (uint32) and sign bits, end to end."""
+
+
+class Facts(Protocol):
+    def put(self, fact: Fact) -> None: ...
+    def about(self, entities: Sequence[str], wings: Sequence[str] | None) -> list[Fact]:
+        """Facts whose subject or object is one of `entities`."""
+
+    def entities_like(self, fragment: str, wings: Sequence[str] | None) -> list[str]: ...
+    def all(self, wings: Sequence[str] | None) -> list[Fact]: ...
+
+
+class Ledger(Protocol):
+    """What has been read, what was forgotten, and small named values."""
+
+    def bookmark(self, path: str) -> Bookmark | None: ...
+    def bookmarks_under(self, folder: str) -> list[Bookmark]: ...
+    def put_bookmark(self, bookmark: Bookmark) -> None: ...
+    def remove_bookmark(self, path: str) -> None: ...
+    def tombstones(self, kind: str, keys: Sequence[str]) -> dict[str, Tombstone]: ...
+    def put_tombstones(self, tombstones: Sequence[Tombstone]) -> None: ...
+    def remove_tombstone(self, kind: str, key: str) -> None: ...
+    def value(self, name: str) -> str | None: ...
+    def set_value(self, name: str, value: str | None) -> None: ...
+
+
+class Store(Protocol):
+    @property
+    def location(self) -> str:
+        """Where the palace is, fit to show: it holds no password."""
+
+    @property
+    def wings(self) -> Wings: ...
+    @property
+    def drawers(self) -> Drawers: ...
+    @property
+    def index(self) -> Index: ...
+    @property
+    def vectors(self) -> Vectors: ...
+    @property
+    def facts(self) -> Facts: ...
+    @property
+    def ledger(self) -> Ledger: ...
+
+    def writing(self, durable: bool = True) -> AbstractContextManager[None]:
+        """One transaction under the palace's single write lock. Nested uses join the outer one.
+
+        What can be read again from its source need not be `durable` against a power cut, which saves a disk flush.
+        """
+
+    def scrub(self) -> bool:
+        """Overwrite the bytes of removed text. False if a reader is in the way, so that it must be tried again."""
+
+    def check(self) -> None:
+        """Raise StorageError if the palace itself is damaged."""
+
+    def close(self) -> None: ...
+
+
+def open_store(location: str, patience: float = 60.0, create: bool = True) -> Store:
+    """`patience` is how many seconds to wait for another writer.
+
+    Without `create`, a palace that does not exist reads as empty and no file is made.
+    """
+    if "://" in location:
+        raise HindbrainError(f"A palace cannot be at a {location.split('://')[0]}:// URL. Name a file.")
+    from hindbrain.palace.sql.store import SqlStore
+    from hindbrain.palace.sqlite.database import SqliteDatabase
+
+    return SqlStore(SqliteDatabase(location, patience, create))

@@ -1,0 +1,43 @@
+"""Which wing a project or a name stands for."""
+
+import os
+from collections.abc import Iterator
+from itertools import count
+
+from hindbrain.palace import limits, names
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.project import Project
+from hindbrain.palace.redaction import clean
+from hindbrain.palace.store import Store
+
+
+def wing_of_project(store: Store, project: Project, bind: bool) -> str:
+    """The project's wing, or the name that it would get. With `bind`, that name becomes the project's for good."""
+    keys = [clean(key) for key in project.keys]
+    bound = [store.wings.bound_to(key) for key in keys]
+    if not bind or all(bound):
+        return next(filter(None, bound), None) or _free_name(store, project)
+    with store.writing():
+        wing = wing_of_project(store, project, bind=False)
+        store.wings.bind(wing, keys)
+    return wing
+
+
+def unknown_wing(name: str, known: list[str]) -> HindbrainError:
+    hint = f"The nearest are: {', '.join(names.nearest(name, known))}." if known else "The palace has no wings yet."
+    return HindbrainError(f"There is no wing named {name[: limits.NAME_CHARS]!r}. {hint}")
+
+
+def _free_name(store: Store, project: Project) -> str:
+    # A wing that was only ever named by hand belongs to the first project of that name.
+    name = next(name for name in _possible_names(project) if not store.wings.keys_of(name))
+    return store.wings.find(name) or name
+
+
+def _possible_names(project: Project) -> Iterator[str]:
+    name = " ".join(clean(project.name).split())[: limits.NAME_CHARS // 2] or "project"
+    yield name
+    parent = os.path.basename(os.path.dirname(project.root.replace("\\", "/")))
+    if parent.strip():
+        yield f"{name}-{' '.join(clean(parent).split())}"[: limits.NAME_CHARS]
+    yield from (f"{name}-{number}" for number in count(2))

@@ -1,0 +1,108 @@
+"""The one write path: all text is redacted here on its way into a store."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from hindbrain.palace import redaction, times, tool_output
+from hindbrain.palace.passages import IndexEntry, index_entries
+from hindbrain.palace.records import Drawer, Fact, Tombstone
+from hindbrain.palace.store import Store
+
+_SCRUB_PENDING = "scrub_pending"
+_LABELS = ("wing", "room", "speaker", "source", "host", "conversation", "agent", "branch")
+
+
+class Prepared(NamedTuple):
+    """A drawer that is redacted and analysed. That is the slow part, so it happens before the write lock is taken."""
+
+    drawer: Drawer
+    entries: list[IndexEntry]
+
+
+class Writer:
+    def __init__(self, store: Store, allow: Sequence[str] = ()) -> None:
+        self._store = store
+        self._allow = tuple(allow)
+        self._clean_labels: dict[str, str] = {}
+
+    def clean(self, text: str) -> str:
+        return redaction.clean(text, self._allow)
+
+    def prepare(self, drawer: Drawer, result: str | None = None) -> Prepared:
+        """`result` is the whole output of a tool call; it is cut only after redaction."""
+        text = self.clean(drawer.text)
+        details = {name: self._clean_detail(value) for name, value in drawer.details.items()}
+        if result is not None:
+            details["call_chars"] = len(text)
+            output = tool_output.shortened(self.clean(result))
+            text = f"{text}\n\n{output}" if text and output else text or output
+        labels: dict[str, Any] = {name: self._clean_label(getattr(drawer, name)) for name in _LABELS}
+        drawer = drawer._replace(
+            text=text,
+            details=details,
+            said_at=drawer.said_at or times.now(),
+            changed_at=drawer.changed_at or times.precise_now(),
+            **labels,
+        )
+        return Prepared(drawer, index_entries(drawer))
+
+    def unseen(self, ids: Sequence[str]) -> set[str]:
+        """Those of `ids` that are neither stored nor forgotten."""
+        return set(ids) - self._store.drawers.existing(ids) - self._store.ledger.tombstones("drawer", ids).keys()
+
+    def add(self, batch: Sequence[Prepared]) -> list[Drawer]:
+        """Store the drawers that are new, not blank and not forgotten, and return them."""
+        with self._store.writing():
+            wanted = self.unseen([item.drawer.id for item in batch])
+            new = []
+            for item in batch:
+                if item.drawer.id in wanted and item.drawer.text.strip():
+                    wanted.remove(item.drawer.id)
+                    new.append(item)
+            self._store.drawers.add(new)
+        return [item.drawer for item in new]
+
+    def replace(self, batch: Sequence[Prepared]) -> None:
+        """Store new versions of drawers. One that was removed in the meantime stays removed."""
+        with self._store.writing():
+            present = self._store.drawers.existing([item.drawer.id for item in batch])
+            self._store.drawers.remove(list(present))
+            self._store.drawers.add([item for item in batch if item.drawer.id in present])
+
+    def put_fact(self, fact: Fact) -> Fact:
+        fact = Fact(fact.id, *map(self.clean, fact[1:]))
+        fact = fact._replace(changed_at=fact.changed_at or times.precise_now())
+        self._store.facts.put(fact)
+        return fact
+
+    def forget(self, ids: Sequence[str]) -> None:
+        """Remove drawers and keep them from coming back. `scrub` then overwrites what they leave behind."""
+        with self._store.writing():
+            now = times.precise_now()
+            drawers = self._store.drawers.get(ids).values()
+            self._store.ledger.put_tombstones([Tombstone("drawer", d.id, now, d.wing) for d in drawers])
+            self._store.drawers.remove(ids)
+            self._store.ledger.set_value(_SCRUB_PENDING, now)
+
+    def scrub(self) -> bool:
+        """Finish any forgetting that is not yet finished. False if a reader is still in the way."""
+        pending = self._store.ledger.value(_SCRUB_PENDING)
+        if pending is None:
+            return True
+        if not self._store.scrub():
+            return False
+        with self._store.writing():
+            if self._store.ledger.value(_SCRUB_PENDING) == pending:
+                self._store.ledger.set_value(_SCRUB_PENDING, None)
+        return True
+
+    def _clean_detail(self, value: object) -> object:
+        return self._clean_label(value) if isinstance(value, str) else value
+
+    def _clean_label(self, label: str) -> str:
+        cleaned = self._clean_labels.get(label)
+        if cleaned is None:
+            if len(self._clean_labels) > 1_000:
+                self._clean_labels.clear()
+            cleaned = self._clean_labels[label] = self.clean(label)
+        return cleaned

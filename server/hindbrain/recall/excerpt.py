@@ -1,0 +1,35 @@
+"""Where in a text a query's terms stand."""
+
+import re
+from collections.abc import Collection
+
+from hindbrain.palace import analyser
+
+_WORD = re.compile(r"[\w+#\u0300-\u036f\u0e00-\u0eff]+|[\U0001F300-\U0001FAFF]")
+
+
+def matching_spans(text: str, terms: Collection[str]) -> list[tuple[int, int]]:
+    wanted, spans = set(terms), []
+    for word in _WORD.finditer(text):
+        held = wanted.intersection(analyser.count_terms(word[0]))
+        inside = [(at, at + len(t)) for t in held if analyser.is_unspaced(t[0]) and (at := word[0].find(t)) >= 0]
+        if inside:
+            spans += [(word.start() + start, word.start() + stop) for start, stop in sorted(inside)]
+        elif held:
+            spans.append(word.span())
+    return spans
+
+
+def best_window(text: str, terms: Collection[str], size: int) -> tuple[int, int]:
+    """The span of at most `size` characters that holds the most different matching words."""
+    if len(text) <= size:
+        return 0, len(text)
+    spans = matching_spans(text, terms)
+
+    def held(start: int) -> int:
+        return len({text[begin:end].lower() for begin, end in spans if start <= begin and end <= start + size})
+
+    start = max([0, *(min(max(0, begin - size // 5), len(text) - size) for begin, _ in spans)], key=held)
+    gap = re.compile(r"\s").search(text, start, start + size // 5) if start else None
+    start = gap.end() if gap else start
+    return start, min(len(text), start + size)

@@ -1,0 +1,47 @@
+"""What a query asks for. Any string is valid: no character of it is ever an operator."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from hindbrain.palace import analyser
+from hindbrain.recall.dates import Period, named_periods
+from hindbrain.recall.stop_words import content_terms
+
+_MOST_LITERALS = 8
+_AROUND_A_WORD = "\"'`“”‘’()[]{},;?!"
+# What makes a word code: punctuation inside or before it, a trailing + or #, or a capital after a small letter.
+_LOOKS_LIKE_CODE = re.compile(r"\w[^\w\s'’]+\w|^[^\w\s]+\w|[+#]$|_|[a-z][A-Z]").search
+_QUOTED = re.compile(r'"([^"]{2,200})"|`([^`]{2,200})`|“([^”]{2,200})”').findall
+
+
+class Query(NamedTuple):
+    text: str
+    terms: list[str]
+    date_terms: frozenset[str]  # Those terms that only spell out a date.
+    literals: list[str]  # In lower case; a passage that holds one exactly ranks higher.
+    periods: list[Period]
+
+
+def parse_query(text: str, now: datetime) -> Query:
+    periods = named_periods(text, now)
+    without_dates = text
+    for words in {period.words for period in periods}:
+        without_dates = without_dates.replace(words, " ")
+    terms = content_terms(text) or list(analyser.count_terms(text))
+    date_terms = frozenset(terms) - analyser.count_terms(without_dates).keys()
+    return Query(text, terms, date_terms, _literals(without_dates), periods)
+
+
+def _literals(text: str) -> list[str]:
+    found = ["".join(groups) for groups in _QUOTED(text)]
+    words = [word.strip(_AROUND_A_WORD).rstrip(".:") for word in text.split()]
+    found += filter(_LOOKS_LIKE_CODE, words)
+    if len(words) > 1:
+        # The whole query, for when it is a pasted error or a remembered phrase.
+        found.insert(0, text.strip().rstrip("?."))
+    return list(dict.fromkeys(plain(literal) for literal in found if literal.strip()))[:_MOST_LITERALS]
+
+
+def plain(text: str) -> str:
+    return " ".join(text.lower().split())

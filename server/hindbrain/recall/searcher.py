@@ -1,0 +1,180 @@
+"""Finds the best passages for a query: gathers candidates and signals, and has `ranking` score them."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from hindbrain.palace import analyser
+from hindbrain.palace.names import fold
+from hindbrain.palace.passages import PROSE_CHARS, cut
+from hindbrain.palace.records import Filter, Passage
+from hindbrain.palace.store import Store
+from hindbrain.recall import ranking
+from hindbrain.recall.catalog import Catalog, Numbers, Scope, Scores, best
+from hindbrain.recall.embedder import Embedder, Vector
+from hindbrain.recall.keywords import Keywords, KeywordScores
+from hindbrain.recall.query import Query, plain
+from hindbrain.recall.vector_scan import VectorScan
+
+SEEDS = 200  # Candidates from each of keywords, vectors and dates.
+READ_FOR_LITERALS = 40
+_DAY = 86_400
+# What happened on a day is often told a little later, and time zones shift the day itself.
+_DAYS_OF_GRACE = (1, 7)
+# Unrelated texts reach about this cosine, so it is where the scale of meaning starts.
+_CHANCE_COSINE = 0.15
+_WEAK_COSINE = 0.42
+_WEAK_COVERAGE = 0.55
+
+
+class Hit(NamedTuple):
+    passage: Passage
+    score: float
+
+
+class Found(NamedTuple):
+    hits: list[Hit]
+    weak: bool
+
+
+class Searcher:
+    """Remembers the index between searches, and reads only what changed."""
+
+    _scan: VectorScan
+
+    def __init__(self, store: Store, weights: ranking.Weights = ranking.WEIGHTS) -> None:
+        self._store = store
+        self._weights = weights
+        self._lock = threading.Lock()
+        self._start_anew("")
+
+    def search(self, query: Query, where: Filter, limit: int, embedder: Embedder | None, project: str = "") -> Found:
+        if not query.terms:
+            return self._by_punctuation(query.text.strip(), where, limit)
+        vector = embedder.embed(query.text) if embedder else None
+        with self._lock:
+            if (generation := self._store.index.generation()) != self._generation:
+                self._start_anew(generation)
+            if embedder and embedder.identity != self._scan.model:
+                self._scan = VectorScan(self._store, embedder.identity)
+            self._catalog.refresh()
+            scope = self._catalog.scope(where)
+            keywords = self._keywords.score(query.terms, scope)
+            passages, scores, top_cosine = self._rank(query, scope, keywords, vector, project, max(SEEDS, 3 * limit))
+            ranked = self._best_of_each_drawer(passages, scores, query, limit)
+        hits = [hit for hit in ranked if not where.room or fold(hit.passage.drawer.room) == fold(where.room)]
+        return Found(hits, _is_weak(query, hits, keywords.rarity, top_cosine))
+
+    def _start_anew(self, generation: str) -> None:
+        self._generation = generation
+        self._catalog = Catalog(self._store)
+        self._keywords = Keywords(self._store, self._catalog)
+        self._scan = VectorScan(self._store, "")
+
+    def _rank(
+        self, query: Query, scope: Scope, keywords: KeywordScores, vector: Vector | None, project: str, count: int
+    ) -> tuple[Numbers, Scores, float]:
+        catalog, weights = self._catalog, self._weights
+        matched = keywords.matched
+        project_wings = catalog.wing_numbers((project,)) if project else []
+        # The prior is too slow for every match of a common word, so it only sifts the better ones.
+        matched = best(matched, keywords.by_passage[matched], 100 * count)
+        promise = keywords.by_passage[matched] * ranking.prior(catalog, matched, weights)
+        promise *= 1 + weights.project * np.isin(catalog["wing"][matched], project_wings)
+        seeds = [self._spread(matched, promise, count), self._said_then(query, scope, keywords, count)]
+        cosines = None
+        if vector is not None:
+            cosines = np.full(catalog.size, np.nan, np.float32)
+            near, values = self._scan.cosines(vector, self._scan.candidates(vector, scope.allowed))
+            cosines[near] = values
+            related = values > _CHANCE_COSINE
+            seeds.append(self._spread(near[related], values[related], count))
+        passages = np.unique(np.concatenate(seeds))
+        pool = self._with_neighbours(passages, scope)
+        top_cosine = 0.0
+        if vector is not None and cosines is not None:
+            known, values = self._scan.cosines(vector, pool[np.isnan(cosines[pool])])
+            cosines[known] = values
+            top_cosine = float(np.nanmax(cosines[pool], initial=0))
+            span = max(top_cosine, _WEAK_COSINE) - _CHANCE_COSINE
+            cosines[pool] = np.maximum(cosines[pool] - _CHANCE_COSINE, 0) / span
+        signals = ranking.Signals(
+            keywords=keywords.by_passage / (keywords.by_passage.max() or 1),
+            meaning=cosines,
+            conversation=keywords.by_thread[catalog["thread"][passages]] / (keywords.by_thread.max() or 1),
+            in_period=self._in_period(query, passages),
+            in_project=np.isin(catalog["wing"][passages], project_wings),
+        )
+        return passages, ranking.score(catalog, passages, signals, weights), top_cosine
+
+    def _spread(self, passages: Numbers, scores: Scores, count: int) -> Numbers:
+        """The best `count`, counting a drawer's passages as one so that a huge drawer cannot take every place."""
+        passages = passages[np.argsort(-scores, kind="stable")]
+        _, firsts = np.unique(self._catalog["drawer"][passages], return_index=True)
+        return np.union1d(passages[np.sort(firsts)[:count]], passages[: count // 2])
+
+    def _with_neighbours(self, passages: Numbers, scope: Scope) -> Numbers:
+        others = [numbers for _, numbers in ranking.neighbours_of(self._catalog, passages)]
+        pool: Numbers = np.unique(np.concatenate([passages, *others]))
+        return pool[scope.allowed[pool]]
+
+    def _said_then(self, query: Query, scope: Scope, keywords: KeywordScores, count: int) -> Numbers:
+        """Passages from a time that the query names, even if they share no word with it."""
+        said, inside = self._catalog["said"], np.zeros(self._catalog.size if query.periods else 0, np.bool_)
+        for period in query.periods:
+            inside |= (said >= int(period.start.timestamp())) & (said < int(period.end.timestamp()))
+        passages = np.flatnonzero(inside & scope.allowed[: len(inside)]).astype(np.int32)
+        by_people = (self._catalog["voice"][passages] == 0) & (self._catalog["kind"][passages] == 0)
+        return best(passages, keywords.by_passage[passages] + 0.1 * by_people, count)
+
+    def _in_period(self, query: Query, passages: Numbers) -> Scores:
+        said, closeness = self._catalog["said"][passages], np.zeros(len(passages), np.float32)
+        for period in query.periods:
+            early = (period.start.timestamp() - said) / (_DAYS_OF_GRACE[0] * _DAY)
+            late = (said - period.end.timestamp()) / (_DAYS_OF_GRACE[1] * _DAY)
+            outside = np.maximum(early, late)
+            closeness = np.maximum(closeness, np.where(outside <= 0, 1, 0.6 * np.clip(1 - outside, 0, 1)))
+        return closeness
+
+    def _best_of_each_drawer(self, passages: Numbers, scores: Scores, query: Query, limit: int) -> list[Hit]:
+        order = np.argsort(-scores, kind="stable")
+        _, firsts = np.unique(self._catalog["drawer"][passages[order]], return_index=True)
+        read = READ_FOR_LITERALS if query.literals else 0
+        chosen = order[np.union1d(np.sort(firsts)[: max(limit, read)], np.arange(min(read, len(order))))]
+        loaded = self._store.index.passages(passages[chosen].tolist())
+        hits: dict[str, Hit] = {}
+        for number, score in zip(passages[chosen].tolist(), scores[chosen].tolist(), strict=True):
+            if passage := loaded.get(number):
+                score *= 1 + self._weights.literal * _literal_share(query, passage)
+                if passage.drawer.id not in hits or score > hits[passage.drawer.id].score:
+                    hits[passage.drawer.id] = Hit(passage, score)
+        # Of equal matches, the later one is likelier to be what still holds.
+        return sorted(hits.values(), key=lambda hit: (hit.score, hit.passage.drawer.said_at), reverse=True)[:limit]
+
+    def _by_punctuation(self, text: str, where: Filter, limit: int) -> Found:
+        hits = []
+        for drawer in self._store.drawers.containing(text.replace("\0", "\ufffd"), where, limit) if text else ():
+            at = max(drawer.text.find(text), 0)
+            start, stop = next(span for span in cut(drawer.text, PROSE_CHARS) if at < span[1])
+            hits.append(Hit(Passage(0, drawer, start, stop), 1.0))
+        return Found(hits, weak=not hits)
+
+
+def _literal_share(query: Query, passage: Passage) -> float:
+    if not query.literals:
+        return 0.0
+    text = plain(passage.text)
+    return sum(literal in text for literal in query.literals) / len(query.literals)
+
+
+def _is_weak(query: Query, hits: list[Hit], rarity: dict[str, float], top_cosine: float) -> bool:
+    """Weak unless some top hit is close in meaning, or holds most of what is rare in the query."""
+    if not hits:
+        return True
+    wanted = {term: weight for term, weight in rarity.items() if term not in query.date_terms}
+    if top_cosine >= _WEAK_COSINE or not wanted:
+        return False
+    held = (analyser.count_terms(hit.passage.text) for hit in hits[:5])
+    coverage = max(sum(weight for term, weight in wanted.items() if term in terms) for terms in held)
+    return coverage < _WEAK_COVERAGE * sum(wanted.values())
