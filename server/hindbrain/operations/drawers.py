@@ -1,5 +1,6 @@
 """Adding a note, reading any drawer, and deleting one."""
 
+import re
 from itertools import count
 
 from hindbrain.operations.describing import describe
@@ -49,9 +50,17 @@ def add_drawer(
             "wing": wing,
             "room": room,
             "reason": "already_exists" if is_repeat else "",
-            "note": "Secrets or private text were left out." if text != content else "",
+            "note": _what_changed(content, text),
         }
     )
+
+
+def _what_changed(given: str, stored: str) -> str:
+    if stored == given:
+        return ""
+    if stored == re.sub("[\0\ud800-\udfff]", "\ufffd", given):
+        return "NUL and broken characters were stored as U+FFFD."
+    return "Secrets or private text were left out."
 
 
 def _id_for(session: Session, note: Drawer) -> tuple[str, bool]:

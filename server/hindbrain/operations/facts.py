@@ -158,6 +158,8 @@ def _end(session: Session, claim: Fact, ended: str, wing: str) -> Fact:
         raise HindbrainError(f"'{sentence}' already ended, at {max(fact.valid_to for fact in same)}.")
     # One that starts later is another spell of the same fact, unless it is the only one.
     for fact in [fact for fact in unended if facts.starts(fact) <= end] or unended:
+        if facts.ends(fact) < end:
+            raise HindbrainError(f"'{sentence}' already ends, at {fact.valid_to}. To extend it, add it with new dates.")
         fact = fact._replace(valid_to=ended, changed_at="")
         _check_order(fact)
         session.writer.put_fact(fact)

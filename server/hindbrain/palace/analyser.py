@@ -10,7 +10,7 @@ from itertools import chain, groupby
 
 from hindbrain.palace.stemming import stem
 
-VERSION = 1
+VERSION = 2
 
 MAX_TERM_CHARS = 64
 SHORT_HASH_CHARS = 7
@@ -25,7 +25,7 @@ _SPACE_FOR_PUNCTUATION = bytes(
 )
 _IDENTIFIER_PARTS = re.compile(r"[A-Z]+s?(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+[a-z]*").findall
 _LANGUAGE_NAME = re.compile(r"[A-Za-z](?:\+\+|#)").match
-_IS_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{8,}").fullmatch
+_IS_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,}").fullmatch
 _PLAIN_LETTERS = str.maketrans({"đ": "d", "Đ": "D", "ł": "l", "Ł": "L", "ø": "o", "Ø": "O", "ı": "i", "ß": "ss"})
 # Scripts that put no spaces between words, or glue particles on: Thai, Lao, Myanmar, Khmer, kana, Han, Hangul.
 _UNSPACED = (
@@ -78,7 +78,7 @@ def _terms_of_ascii(word: str) -> tuple[str, ...]:
     if not whole:
         return ()
     if _IS_HASH(word.lower()):
-        return (whole, whole[:SHORT_HASH_CHARS])
+        return tuple(dict.fromkeys((whole, whole[:SHORT_HASH_CHARS])))
     parts = _IDENTIFIER_PARTS(word)
     # Random ids fall into crumbs that would only match by chance.
     if len(parts) < 2 or (len(parts) > 5 and len(word) < 3.5 * len(parts) and not word.islower()):

@@ -96,3 +96,5 @@ def _check_entry(path: str, key: str, value: object) -> None:
             raise HindbrainError(f"In {path}, {key} must be a list of strings.")
     elif not isinstance(value, str):
         raise HindbrainError(f"In {path}, {key} must be a string.")
+    if any("\0" in text for text in (value if isinstance(value, list) else [str(value)])):
+        raise HindbrainError(f"In {path}, {key} holds a NUL character. Remove it.")

@@ -14,7 +14,9 @@ lead led;lose lost;make made;man men;mean meant;meet met;pay paid;person people;
 rewrite rewrote rewritten;rebuild rebuilt;say said;see saw seen;sell sold;send sent;sing sang sung;sleep slept;
 speak spoke spoken;spend spent;stand stood;swim swam;take took taken;teach taught;tell told;think thought;
 throw threw thrown;understand understood;use used using uses;wear wore worn;win won;woman women;write wrote written;
-decide decision decisions;fail failure failures;add added adding
+decide decision decisions;fail failure failures;add added adding;embed embedded embedding embeddings;
+agree agreed;disagree disagreed;free freed;guarantee guaranteed;repeat repeated repeating;alias aliases aliased;
+bias biases biased;id ids;ip ips;api apis;uri uris;cli clis;cpu cpus;gpu gpus;menu menus
 """
 _BASE_FORM = {
     form: forms[0] for forms in (entry.split() for entry in _IRREGULAR_FORMS.split(";")) for form in forms[1:]

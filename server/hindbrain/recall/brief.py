@@ -31,12 +31,13 @@ def wake_up_brief(store: Store, wing: str, max_chars: int = MAX_CHARS, heading: 
     for done, (title, lines) in enumerate(sorted(sections, key=lambda section: sum(map(len, section[1])))):
         texts[title] = _fitted(title, lines, room // (len(sections) - done) - 2)
         room -= len(texts[title]) + 2
-    return "\n\n".join(filter(None, [heading, *(texts[title] for title, _ in sections)]))
+    # Only a limit too small for the titles themselves is reached here.
+    return "\n\n".join(filter(None, [heading, *(texts[title] for title, _ in sections)]))[:max_chars]
 
 
 def clipped(text: str, size: int) -> str:
     """On one line, and at most `size` characters."""
-    text = " ".join(text[: size * 4].split())
+    text = " ".join(text.split(maxsplit=size)[:size])
     return text if len(text) <= size else text[: size - 1].rstrip() + "…"
 
 
@@ -45,7 +46,7 @@ def _fitted(title: str, lines: list[str], room: int) -> str:
     lines = lines[: max(1, room // _SHORTEST_LINE)]
     fitted = {}
     for done, index in enumerate(sorted(range(len(lines)), key=lambda index: len(lines[index]))):
-        fitted[index] = clipped(lines[index], room // (len(lines) - done) - 1)
+        fitted[index] = clipped(lines[index], max(2, room // (len(lines) - done) - 1))
         room -= len(fitted[index]) + 1
     return "\n".join([title, *(fitted[index] for index in range(len(lines)))])
 

@@ -28,6 +28,9 @@ class Database(Protocol):
     def recreate_derived(self) -> None:
         """Replace the passages, keywords and vectors with empty tables, in whatever state they are."""
 
+    def discard_derived(self) -> None:
+        """The last resort for tables too damaged to drop. Called outside any transaction."""
+
     def scrub(self) -> bool: ...
     def check(self) -> None: ...
     def close(self) -> None: ...

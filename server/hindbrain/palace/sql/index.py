@@ -16,6 +16,7 @@ _GENERATION = "index_generation"
 _LAST_PASSAGE = "last_passage"
 _BUILT_TO = "index_built_to"  # Present only while a rebuild is under way.
 _BUILD_BATCH = 500
+_CHECKED_DRAWERS = 200
 _UNINDEXED = "NOT EXISTS (SELECT 1 FROM passages p WHERE p.drawer = d.num)"
 
 
@@ -96,7 +97,15 @@ class IndexTables:
         return [number for (number,) in self._database.rows(sql, parameters)]
 
     def reset(self) -> None:
+        try:
+            self._start_anew()
+        except DamagedIndexError:
+            self._database.discard_derived()
+            self._start_anew()
+
+    def _start_anew(self) -> None:
         with self._database.writing():
+            self._refuse_newer_analyser()
             self._database.recreate_derived()
             self._ledger.set_value(_ANALYSER, str(analyser.VERSION))
             self._ledger.set_value(_GENERATION, os.urandom(8).hex())
@@ -121,6 +130,30 @@ class IndexTables:
         missing = one(self._database, f"SELECT count(*) FROM drawers d WHERE {_UNINDEXED}")
         if missing:
             raise DamagedIndexError(f"{missing:,} drawers are not in the search index. Run `hindbrain reindex`.")
+        if not self._sample_matches_text():
+            raise DamagedIndexError("The search index does not match the text, which is safe. Run `hindbrain reindex`.")
+        if not self._vectors.are_sound():
+            raise DamagedIndexError("The vectors are damaged. The text is safe: run `hindbrain reindex`.")
+
+    def _sample_matches_text(self) -> bool:
+        """Analyses drawers from all over the palace again. Doing so for every one would cost as much as a reindex."""
+        step = one(self._database, "SELECT count(*) FROM drawers") // _CHECKED_DRAWERS + 1
+        select = f"SELECT {COLUMNS}, d.num, d.wing, d.thread FROM drawers d {JOINS} WHERE d.num = ?"
+        for (drawer,) in self._database.rows("SELECT num FROM drawers WHERE num % ? = 0", [step]):
+            with self._database.writing(durable=False):
+                for row in self._database.rows(select, [drawer]):
+                    if not self._is_indexed(Placed(row[-3], row[-2], row[-1], index_entries(drawer_of(row)))):
+                        return False
+        return True
+
+    def _is_indexed(self, placed: Placed) -> bool:
+        sql = "SELECT num, start, stop, card FROM passages WHERE drawer = ? ORDER BY num"
+        rows = self._database.rows(sql, [placed.drawer])
+        first = rows[0][0] if rows else 0
+        if rows != [(n, e.start, e.stop, e.card(n, *placed[:3])) for n, e in enumerate(placed.entries, first)]:
+            return False
+        token = max(placed.entries[0].tokens.split(), key=len, default="")
+        return not token or str(first) in self.postings(token, first - 1).split(",")
 
     def _refuse_newer_analyser(self) -> None:
         # Checked on every use, because a server may run for days beside a newer command line.

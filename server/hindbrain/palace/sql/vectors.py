@@ -10,10 +10,21 @@ SELECT_PASSAGES = f"SELECT {COLUMNS}, p.num, p.start, p.stop FROM passages p JOI
 # A vector's key is its model's number times this, plus its passage. One integer key gives the most
 # compact table, and keeps each model's vectors together and in order.
 _SLOTS = 1 << 32
+_CHECKED_VECTORS = 1_000
 
 
 def passage_of(row: Row) -> Passage:
     return Passage(row[-3], drawer_of(row), row[-2], row[-1])
+
+
+def _agree(slot: int, vector: object, sketch: object) -> bool:
+    if not isinstance(vector, bytes) or not isinstance(sketch, bytes):
+        return False
+    bits = "".join(f"{byte:08b}" for byte in sketch[4:])
+    if sketch[:4] != struct.pack("<I", slot % _SLOTS) or not 0 <= len(bits) - len(vector) < 64:
+        return False
+    # A value that was rounded to zero may have had either sign.
+    return all(value == 0 or (value < 128) == (bit == "1") for value, bit in zip(vector, bits, strict=False))
 
 
 class VectorTables:
@@ -64,6 +75,18 @@ class VectorTables:
         slots = [number * _SLOTS + passage for (number,) in models for passage in passages]
         for table in ("vectors", "sketches"):
             rows_for(self._database, f"DELETE FROM {table} WHERE slot IN ({{}})", slots)
+
+    def are_sound(self) -> bool:
+        """Every vector has its model and its sketch, none is missing from a run, and a sample agree in their signs."""
+        with self._database.writing(durable=False):
+            total = 0
+            for (model,) in self._database.rows("SELECT name FROM vector_models"):
+                sql = "SELECT count(*) FROM passages WHERE wants_vector = 1 AND num <= ?"
+                total += one(self._database, sql, [self._last_embedded(model)])
+            if any(one(self._database, f"SELECT count(*) FROM {table}") != total for table in ("vectors", "sketches")):
+                return False
+        sql = "SELECT s.slot, v.data, s.data FROM sketches s JOIN vectors v ON v.slot = s.slot WHERE s.slot % ? = 0"
+        return all(_agree(*row) for row in self._database.rows(sql, [total // _CHECKED_VECTORS + 1]))
 
     def _first_slot(self, model: str) -> int:
         """0 for a model that has no vectors, whose range is then empty."""

@@ -21,6 +21,9 @@ def create_if_missing(path: str) -> None:
     if os.path.isdir(path):
         raise StorageError(f"{path} is a folder, but a palace is a file. Name one, such as {path}{os.sep}palace.db.")
     if os.path.exists(path):
+        # SQLite takes a file of one byte for an empty database, and would write over it.
+        if os.path.getsize(path) == 1:
+            raise failures.not_a_palace(path)
         return
     make_private_folder(os.path.dirname(path))
     try:
@@ -38,7 +41,7 @@ def format_of(connection: sqlite3.Connection, path: str) -> int:
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
         " FROM pragma_application_id, pragma_user_version"
     ).fetchone()
-    if tables and application != migrations.APPLICATION_ID:
+    if (tables or application or version) and application != migrations.APPLICATION_ID:
         raise failures.not_a_palace(path)
     if version > len(migrations.MIGRATIONS):
         raise StorageError(

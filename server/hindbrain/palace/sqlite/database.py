@@ -4,11 +4,12 @@ from _thread import get_ident
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from hindbrain.palace.errors import DamagedIndexError, StorageError
+from hindbrain.palace.errors import DamagedIndexError
 from hindbrain.palace.sql.database import Row
 from hindbrain.palace.sqlite import connecting, failures, migrations
 
 _SCRUB_PATIENCE_MS = 3_000
+_DERIVED_STORAGE = (*migrations.DERIVED_TABLES, "keywords_data", "keywords_idx", "keywords_config")
 
 
 class SqliteDatabase:
@@ -102,8 +103,8 @@ class SqliteDatabase:
         with self.writing(durable=False):
             self.rows("INSERT INTO keywords (keywords) VALUES ('integrity-check')")
             for table in migrations.DERIVED_TABLES:
-                if table != "keywords":
-                    self.rows(f"SELECT 1 FROM {table} LIMIT 1")
+                if table != "keywords" and self.rows(f"PRAGMA integrity_check({table})") != [("ok",)]:
+                    raise DamagedIndexError(f"The {table} table is damaged. The text is safe: run `hindbrain reindex`.")
             if self.rows("SELECT 1 FROM passages LIMIT 1") and self.rows("SELECT count(*) FROM keywords_data") < [(3,)]:
                 raise DamagedIndexError("The keyword index is empty. The text is safe: run `hindbrain reindex`.")
 
@@ -112,14 +113,16 @@ class SqliteDatabase:
             # A damaged FTS5 table cannot be dropped, as dropping opens it. Striking it from the schema
             # leaves its storage behind as plain tables, which can.
             if connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'keywords'").fetchall():
-                version = connection.execute("PRAGMA schema_version").fetchone()[0]
-                connection.execute("PRAGMA writable_schema = ON")
-                connection.execute("DELETE FROM sqlite_master WHERE name = 'keywords'")
-                connection.execute(f"PRAGMA schema_version = {version + 1}")
-                connection.execute("PRAGMA writable_schema = RESET")
-            for table in (*migrations.DERIVED_TABLES, "keywords_data", "keywords_idx", "keywords_config"):
-                connection.execute(f"DROP TABLE IF EXISTS {table}")
+                _strike_from_schema(connection, ["keywords"])
+            for table in _DERIVED_STORAGE:
+                self.rows(f"DROP TABLE IF EXISTS {table}")
             connecting.run_script(connection, migrations.DERIVED_SCHEMA)
+
+    def discard_derived(self) -> None:
+        with self.writing(), self._connection() as connection:
+            _strike_from_schema(connection, _DERIVED_STORAGE)
+        # Their pages now belong to nothing, so forgetting would never overwrite the words in them.
+        self.rows("VACUUM")
 
     def scrub(self) -> bool:
         # FTS5 only marks removed terms until its segments are merged, and the log keeps old pages until it is cut.
@@ -136,14 +139,20 @@ class SqliteDatabase:
         for table in ("drawers", "threads", "wings", "facts", "tombstones"):
             verdict = self.rows(f"PRAGMA quick_check({table})")[0][0]
             if verdict != "ok":
-                raise StorageError(
-                    f"The palace at {self.location} is damaged ({' '.join(verdict.split())}). Restore a backup."
-                )
+                raise failures.damaged(self.location, " ".join(verdict.split()))
 
     def close(self) -> None:
         self._closed = True
         while self._idle:
             self._idle.pop().close()
+
+
+def _strike_from_schema(connection: sqlite3.Connection, tables: Sequence[str]) -> None:
+    version = connection.execute("PRAGMA schema_version").fetchone()[0]
+    connection.execute("PRAGMA writable_schema = ON")
+    connection.executemany("DELETE FROM sqlite_master WHERE tbl_name = ?", [(table,) for table in tables])
+    connection.execute(f"PRAGMA schema_version = {version + 1}")
+    connection.execute("PRAGMA writable_schema = RESET")
 
 
 def _quoted(token: str) -> str:

@@ -26,7 +26,13 @@ def explain(error: sqlite3.Error, path: str, sql: str = "") -> StorageError:
         return StorageError("This Python's SQLite has no FTS5. Use another build, such as the one that uv installs.")
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR) and re.search("|".join(DERIVED_TABLES), sql):
         return DamagedIndexError(f"The search index is damaged ({error}). The text is safe: run `hindbrain reindex`.")
+    if code == sqlite3.SQLITE_CORRUPT and sql:
+        return damaged(path, str(error))
     return StorageError(f"The palace at {path} cannot be used ({error}). Run `hindbrain doctor`.")
+
+
+def damaged(path: str, cause: str) -> StorageError:
+    return StorageError(f"The palace at {path} is damaged ({cause}). Restore a backup.")
 
 
 def read_only(path: str) -> StorageError:
