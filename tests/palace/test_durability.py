@@ -174,7 +174,6 @@ def test_forgetting_that_a_reader_holds_up_says_so_and_is_finished_later(session
     assert files_holding(home, "xq7vzk") == []
 
 
-@pytest.mark.xfail(strict=True, reason="capture saves a reader's state in its bookmark without redacting it")
 def test_a_key_in_a_transcripts_metadata_is_in_no_file(session, home, tmp_path):
     body = "q7zx4kv9" * 5
     mine(session, [str(write(tmp_path / "a.jsonl", claude("hello", branch="gh" + "p_" + body)))])

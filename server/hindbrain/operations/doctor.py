@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
+from hindbrain.operations.mining_report import counted
 from hindbrain.operations.session import Palace, Reply, Session
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.palace.log import log_path, recent_lines
@@ -60,7 +61,7 @@ def _home(home: str) -> Check:
 
 def _palace(session: Session) -> tuple[bool, str]:
     session.store.check()
-    return True, f"{session.store.drawers.count(Filter()):,} drawers in {session.store.location}"
+    return True, f"{counted(session.store.drawers.count(Filter()), 'drawer')} in {session.store.location}"
 
 
 def _index(session: Session) -> tuple[bool, str]:

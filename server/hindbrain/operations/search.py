@@ -5,9 +5,10 @@ from hindbrain.operations import indexing
 from hindbrain.operations.describing import describe
 from hindbrain.operations.filters import make_filter
 from hindbrain.operations.session import Reply, Session, without_empty
-from hindbrain.palace import limits
+from hindbrain.palace import limits, times
 from hindbrain.palace.records import Filter, Passage
 from hindbrain.recall.brief import clipped
+from hindbrain.recall.dates import Period
 from hindbrain.recall.excerpt import best_window
 from hindbrain.recall.query import Query, parse_query
 
@@ -31,7 +32,7 @@ def search(
     limits.check_range(limit, "limit", 1, limits.RESULTS)
     limits.check_range(max_chars, "max_chars", 1, limits.REPLY_CHARS)
     where = make_filter(session, wing, room, kind, source_file, since, before)
-    parsed = parse_query(query, datetime.now().astimezone())
+    parsed = parse_query(query, datetime.now().astimezone(), _period_of(where))
     embedder, notes = indexing.ready_to_search(session.palace)
     found = session.palace.searcher.search(parsed, where, limit, embedder, "" if wing else session.project_wing())
     results: list[Reply] = []
@@ -45,6 +46,12 @@ def search(
     if found.weak:
         notes.insert(0, _why_weak(session, where, bool(results)))
     return {"results": results, **without_empty({"weak": found.weak, "note": " ".join(notes)})}
+
+
+def _period_of(where: Filter) -> Period | None:
+    if not (where.since or where.before):
+        return None
+    return Period(times.parse(where.since or "1970-01-01"), times.parse(where.before or "9999-01-01"), "")
 
 
 def _fitted(passage: Passage, query: Query, size: int) -> Passage:
@@ -70,5 +77,7 @@ def _why_weak(session: Session, where: Filter, has_hits: bool) -> str:
     if has_hits:
         return "Nothing matched well, so these hits may be unrelated."
     if session.store.drawers.is_empty():
-        return "The palace is empty. Mining fills it."
+        return f"The palace at {session.store.location} is empty or does not exist. Mining fills it."
+    if where.room and not session.store.drawers.newest(Filter(wings=where.wings, room=where.room), 1):
+        return f"There is no room named {where.room[: limits.NAME_CHARS]!r}."
     return "Nothing matched." + (" Try again without the filters." if where != Filter() else "")

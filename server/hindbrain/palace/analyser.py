@@ -10,7 +10,7 @@ from itertools import chain, groupby
 
 from hindbrain.palace.stemming import stem
 
-VERSION = 2
+VERSION = 1
 
 MAX_TERM_CHARS = 64
 SHORT_HASH_CHARS = 7

@@ -15,7 +15,8 @@ PROSE_CHARS = 700
 CODE_CHARS = 1_200
 _BREAKS = (("\n\n",), ("\n", ". ", "? ", "! ", "。"), ("; ", ", ", "，"), (" ",))
 
-VOICES = ("person", "assistant", "subagent")
+# A "dump" is what a tool fetched: a file or a page, which nobody in the conversation wrote.
+VOICES = ("person", "assistant", "subagent", "tool", "dump")
 _GENERIC_SPEAKERS = ("", "user", "assistant", "subagent", "tool")
 
 CARD_FIELDS = (
@@ -63,8 +64,7 @@ def index_entries(drawer: Drawer) -> list[IndexEntry]:
     spans = cut(drawer.text, CODE_CHARS if drawer.kind in ("tool", "file") else PROSE_CHARS)
     heading = _heading(drawer)
     room, said = room_code(drawer.room), times.epoch_seconds(drawer.said_at)
-    voice = "subagent" if drawer.agent else drawer.speaker
-    kind_and_voice = KINDS.index(drawer.kind), VOICES.index(voice) if voice in VOICES else 0
+    kind_and_voice = KINDS.index(drawer.kind), VOICES.index(_voice(drawer))
     entries = []
     for start, stop in spans:
         counts = analyser.count_terms(f"{heading} {drawer.text[start:stop]}")
@@ -73,6 +73,15 @@ def index_entries(drawer: Drawer) -> list[IndexEntry]:
         tokens = " ".join(analyser.index_tokens(counts))
         entries.append(IndexEntry(start, stop, tokens, traits, wants_vector=drawer.kind != "tool"))
     return entries
+
+
+def _voice(drawer: Drawer) -> str:
+    if drawer.kind == "tool":
+        is_dump = drawer.details.get("action") in ("read", "web") and drawer.details.get("outcome") != "failed"
+        return "dump" if is_dump else "tool"
+    if drawer.agent:
+        return "subagent"
+    return "assistant" if drawer.kind == "message" and drawer.speaker == "assistant" else "person"
 
 
 def _heading(drawer: Drawer) -> str:

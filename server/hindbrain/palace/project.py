@@ -12,7 +12,7 @@ _WORKTREE_PLACES = (
     r".*?/\.codex/worktrees/[^/]+/(?P<name>[^/]+)",
     r".*?/\.cursor/worktrees/(?P<name>[^/]+)/[^/]+",
     r"(?P<root>.+?)/(?:\.claude/|\.gemini/|\.)worktrees/[^/]+",
-    r"(?P<root>.+?[^/])\.worktrees/[^/]+",
+    r"(?P<root>.+?[^/])[._-]worktrees/[^/]+",
 )
 
 

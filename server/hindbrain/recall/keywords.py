@@ -1,7 +1,7 @@
 """BM25 over passages and over whole conversations, from a store's postings."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -45,24 +45,32 @@ class Keywords:
         self._cache: dict[str, tuple[int, Postings]] = {}
         self._cached = 0
 
-    def score(self, terms: Sequence[str], scope: Scope) -> KeywordScores:
+    def score(self, terms: Mapping[str, float], scope: Scope) -> KeywordScores:
+        """`terms` gives each term's weight."""
         catalog = self._catalog
         by_passage = np.zeros(catalog.size, np.float32)
         by_thread = np.zeros(len(scope.thread_lengths), np.float32)
         mean_thread = float(scope.thread_lengths.sum()) / (scope.thread_count or 1) or 1.0
         rarities = {}
-        for term in terms:
+        for term, weight in terms.items():
             passages, counts = self._postings(term)
             inside = scope.allowed[passages]
             passages, counts = passages[inside].astype(np.intp), counts[inside]
-            rarities[term] = rarity(scope.size, len(passages))
+            rarities[term] = weight * rarity(scope.size, len(passages))
             relative_length = catalog["length"][passages] * np.float32(1 / scope.mean_length)
             by_passage[passages] += rarities[term] * _saturated(counts, relative_length, SATURATION, LENGTH_EFFECT)
             spoken = counts * (catalog["kind"][passages] == KINDS.index("message"))
             in_thread = np.bincount(catalog["thread"][passages], spoken).astype(np.float32)
             threads = np.flatnonzero(in_thread)
-            by_thread[threads] += rarity(scope.thread_count, len(threads)) * _saturated(
-                in_thread[threads], scope.thread_lengths[threads] / mean_thread, THREAD_SATURATION, THREAD_LENGTH_EFFECT
+            by_thread[threads] += (
+                weight
+                * rarity(scope.thread_count, len(threads))
+                * _saturated(
+                    in_thread[threads],
+                    scope.thread_lengths[threads] / mean_thread,
+                    THREAD_SATURATION,
+                    THREAD_LENGTH_EFFECT,
+                )
             )
         return KeywordScores(np.flatnonzero(by_passage > 0).astype(np.int32), by_passage, by_thread, rarities)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from typing import NamedTuple
 
 from hindbrain.palace.errors import HindbrainError
@@ -89,6 +90,8 @@ def download(name: str, show_progress: bool) -> None:
         return True
 
     try:
+        if show_progress:
+            print(f"Downloading the model {name}, once.", file=sys.stderr)
         weights = next(filter(is_on_hub, _WEIGHTS), None)
         for file in (_TOKENIZER, weights) if weights else ():
             hub.hf_hub_download(name, file, cache_dir=hub_cache(), tqdm_class=Bar)

@@ -9,6 +9,10 @@ from hindbrain.recall.dates import Period, named_periods
 from hindbrain.recall.stop_words import content_terms
 
 _MOST_LITERALS = 8
+# With a date and no other subject, these only ask what happened then.
+_ASKING_TERMS = frozenset(
+    content_terms("happen discuss talk work ask say tell go remember conversation session chat thing anything summary")
+)
 _AROUND_A_WORD = "\"'`“”‘’()[]{},;?!"
 # What makes a word code: punctuation inside or before it, a trailing + or #, or a capital after a small letter.
 _LOOKS_LIKE_CODE = re.compile(r"\w[^\w\s'’]+\w|^[^\w\s]+\w|[+#]$|_|[a-z][A-Z]").search
@@ -19,18 +23,23 @@ class Query(NamedTuple):
     text: str
     terms: list[str]
     date_terms: frozenset[str]  # Those terms that only spell out a date.
+    topic: str  # The text without its dates; empty if it only asks what happened at some time.
     literals: list[str]  # In lower case; a passage that holds one exactly ranks higher.
     periods: list[Period]
 
 
-def parse_query(text: str, now: datetime) -> Query:
-    periods = named_periods(text, now)
+def parse_query(text: str, now: datetime | None, within: Period | None = None) -> Query:
+    """Without `now`, dates are words like any other. `within` is the time that a filter keeps to."""
+    periods = named_periods(text, now) if now else []
     without_dates = text
     for words in {period.words for period in periods}:
         without_dates = without_dates.replace(words, " ")
     terms = content_terms(text) or list(analyser.count_terms(text))
     date_terms = frozenset(terms) - analyser.count_terms(without_dates).keys()
-    return Query(text, terms, date_terms, _literals(without_dates), periods)
+    if (periods or within) and text.strip() and _ASKING_TERMS.issuperset(content_terms(without_dates)):
+        spelled = [term for term in terms if term in date_terms]
+        return Query(text, spelled, date_terms, "", [], periods or [period for period in [within] if period])
+    return Query(text, terms, date_terms, without_dates, _literals(without_dates), periods)
 
 
 def _literals(text: str) -> list[str]:

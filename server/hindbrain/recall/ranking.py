@@ -15,6 +15,7 @@ class Weights(NamedTuple):
     conversation: float = 0.2  # A query's words may be spread over a whole conversation.
     date: float = 0.5  # The query names the time at which it was said.
     literal: float = 0.5  # The exact identifier, flag or phrase beats its words in another order.
+    repeat: float = 0.5  # A text that a better hit already showed counts for this share.
     project: float = 0.15  # The current project is the likelier subject.
     machine: float = 0.7  # What tools and subagents print counts for this share of what people say.
 
@@ -66,12 +67,19 @@ def score(catalog: Catalog, passages: Numbers, signals: Signals, weights: Weight
     return np.asarray(total * prior(catalog, passages, weights) * (1 + weights.project * signals.in_project))
 
 
+def score_by_time(catalog: Catalog, passages: Numbers, signals: Signals, weights: Weights) -> Scores:
+    """For a query that only asks what happened at some time: what people said then, the fuller texts first."""
+    substance = np.minimum(catalog["distinct"][passages] / 40, 1) * (catalog["kind"][passages] != KINDS.index("tool"))
+    by_person = catalog["voice"][passages] == VOICES.index("person")
+    total = signals.in_period**2 * (0.5 + 0.3 * substance + 0.2 * by_person) + 0.1 * signals.keywords[passages]
+    return np.asarray(total * prior(catalog, passages, weights) * (1 + weights.project * signals.in_project))
+
+
 def prior(catalog: Catalog, passages: Numbers, weights: Weights) -> Scores:
     """How much a passage is worth whatever the query."""
-    by_machine = (catalog["kind"][passages] == KINDS.index("tool")) | (
-        catalog["voice"][passages] == VOICES.index("subagent")
-    )
+    shares = {"subagent": weights.machine, "tool": weights.machine, "dump": weights.machine**2}
+    by_voice = np.array([shares.get(voice, 1.0) for voice in VOICES])[catalog["voice"][passages]]
     # A log says a few words over and over, and a huge text has a passage for every query.
     variety = np.minimum(1, 0.4 + 1.5 * catalog["distinct"][passages] / np.maximum(catalog["length"][passages], 1))
     bulk = np.maximum(1, catalog["siblings"][passages] / 8) ** -0.1
-    return np.asarray(np.where(by_machine, weights.machine, 1) * variety * bulk)
+    return np.asarray(by_voice * variety * bulk)

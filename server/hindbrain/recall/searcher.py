@@ -1,31 +1,33 @@
 """Finds the best passages for a query: gathers candidates and signals, and has `ranking` score them."""
 
 import threading
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from hindbrain.palace import analyser
 from hindbrain.palace.names import fold
-from hindbrain.palace.passages import PROSE_CHARS, cut
+from hindbrain.palace.passages import PROSE_CHARS, VOICES, cut
 from hindbrain.palace.records import Filter, Passage
 from hindbrain.palace.store import Store
 from hindbrain.recall import ranking
 from hindbrain.recall.catalog import Catalog, Numbers, Scope, Scores, best
+from hindbrain.recall.confidence import CLOSE_COSINE, is_weak
 from hindbrain.recall.embedder import Embedder, Vector
 from hindbrain.recall.keywords import Keywords, KeywordScores
 from hindbrain.recall.query import Query, plain
 from hindbrain.recall.vector_scan import VectorScan
 
 SEEDS = 200  # Candidates from each of keywords, vectors and dates.
-READ_FOR_LITERALS = 40
+READ = 40  # The best candidates are read, to look for exact text and for repeats.
 _DAY = 86_400
 # What happened on a day is often told a little later, and time zones shift the day itself.
 _DAYS_OF_GRACE = (1, 7)
 # Unrelated texts reach about this cosine, so it is where the scale of meaning starts.
 _CHANCE_COSINE = 0.15
-_WEAK_COSINE = 0.42
-_WEAK_COVERAGE = 0.55
+_FULL_MATCH_SHARE = 0.5
+# A date in a query is mostly about when; its digits are also in every log.
+_DATE_TERM_WEIGHT = 0.3
 
 
 class Hit(NamedTuple):
@@ -50,9 +52,10 @@ class Searcher:
         self._start_anew("")
 
     def search(self, query: Query, where: Filter, limit: int, embedder: Embedder | None, project: str = "") -> Found:
-        if not query.terms:
+        if not query.terms and not query.periods:
             return self._by_punctuation(query.text.strip(), where, limit)
-        vector = embedder.embed(query.text) if embedder else None
+        vector = embedder.embed(query.topic) if embedder and query.topic else None
+        terms = {term: _DATE_TERM_WEIGHT if term in query.date_terms else 1.0 for term in query.terms}
         with self._lock:
             if (generation := self._store.index.generation()) != self._generation:
                 self._start_anew(generation)
@@ -60,11 +63,11 @@ class Searcher:
                 self._scan = VectorScan(self._store, embedder.identity)
             self._catalog.refresh()
             scope = self._catalog.scope(where)
-            keywords = self._keywords.score(query.terms, scope)
+            keywords = self._keywords.score(terms, scope)
             passages, scores, top_cosine = self._rank(query, scope, keywords, vector, project, max(SEEDS, 3 * limit))
             ranked = self._best_of_each_drawer(passages, scores, query, limit)
         hits = [hit for hit in ranked if not where.room or fold(hit.passage.drawer.room) == fold(where.room)]
-        return Found(hits, _is_weak(query, hits, keywords.rarity, top_cosine))
+        return Found(hits, is_weak(query, [hit.passage for hit in hits], keywords.rarity, top_cosine))
 
     def _start_anew(self, generation: str) -> None:
         self._generation = generation
@@ -97,16 +100,22 @@ class Searcher:
             known, values = self._scan.cosines(vector, pool[np.isnan(cosines[pool])])
             cosines[known] = values
             top_cosine = float(np.nanmax(cosines[pool], initial=0))
-            span = max(top_cosine, _WEAK_COSINE) - _CHANCE_COSINE
+            span = max(top_cosine, CLOSE_COSINE) - _CHANCE_COSINE
             cosines[pool] = np.maximum(cosines[pool] - _CHANCE_COSINE, 0) / span
+        # A best match that holds little of the query is no match worth 1: meaning should decide then.
+        least_best = 0.0 if vector is None else _FULL_MATCH_SHARE * sum(keywords.rarity.values())
+        thread_trust = min(1.0, float(keywords.by_passage.max()) / (least_best or 1e-9))
         signals = ranking.Signals(
-            keywords=keywords.by_passage / (keywords.by_passage.max() or 1),
+            keywords=keywords.by_passage / (max(float(keywords.by_passage.max()), least_best) or 1),
             meaning=cosines,
-            conversation=keywords.by_thread[catalog["thread"][passages]] / (keywords.by_thread.max() or 1),
+            conversation=thread_trust
+            * keywords.by_thread[catalog["thread"][passages]]
+            / (keywords.by_thread.max() or 1),
             in_period=self._in_period(query, passages),
             in_project=np.isin(catalog["wing"][passages], project_wings),
         )
-        return passages, ranking.score(catalog, passages, signals, weights), top_cosine
+        score = ranking.score if query.topic else ranking.score_by_time
+        return passages, score(catalog, passages, signals, weights), top_cosine
 
     def _spread(self, passages: Numbers, scores: Scores, count: int) -> Numbers:
         """The best `count`, counting a drawer's passages as one so that a huge drawer cannot take every place."""
@@ -125,8 +134,8 @@ class Searcher:
         for period in query.periods:
             inside |= (said >= int(period.start.timestamp())) & (said < int(period.end.timestamp()))
         passages = np.flatnonzero(inside & scope.allowed[: len(inside)]).astype(np.int32)
-        by_people = (self._catalog["voice"][passages] == 0) & (self._catalog["kind"][passages] == 0)
-        return best(passages, keywords.by_passage[passages] + 0.1 * by_people, count)
+        by_people = self._catalog["voice"][passages] <= VOICES.index("assistant")
+        return best(passages, keywords.by_passage[passages] * bool(query.topic) + 0.1 * by_people, count)
 
     def _in_period(self, query: Query, passages: Numbers) -> Scores:
         said, closeness = self._catalog["said"][passages], np.zeros(len(passages), np.float32)
@@ -140,8 +149,7 @@ class Searcher:
     def _best_of_each_drawer(self, passages: Numbers, scores: Scores, query: Query, limit: int) -> list[Hit]:
         order = np.argsort(-scores, kind="stable")
         _, firsts = np.unique(self._catalog["drawer"][passages[order]], return_index=True)
-        read = READ_FOR_LITERALS if query.literals else 0
-        chosen = order[np.union1d(np.sort(firsts)[: max(limit, read)], np.arange(min(read, len(order))))]
+        chosen = order[np.union1d(np.sort(firsts)[: max(limit, READ)], np.arange(min(READ, len(order))))]
         loaded = self._store.index.passages(passages[chosen].tolist())
         hits: dict[str, Hit] = {}
         for number, score in zip(passages[chosen].tolist(), scores[chosen].tolist(), strict=True):
@@ -149,8 +157,12 @@ class Searcher:
                 score *= 1 + self._weights.literal * _literal_share(query, passage)
                 if passage.drawer.id not in hits or score > hits[passage.drawer.id].score:
                     hits[passage.drawer.id] = Hit(passage, score)
-        # Of equal matches, the later one is likelier to be what still holds.
-        return sorted(hits.values(), key=lambda hit: (hit.score, hit.passage.drawer.said_at), reverse=True)[:limit]
+        shown: set[str] = set()
+        for passage, score in _best_first(hits.values()):
+            if passage.text in shown:
+                hits[passage.drawer.id] = Hit(passage, score * self._weights.repeat)
+            shown.add(passage.text)
+        return _best_first(hits.values())[:limit]
 
     def _by_punctuation(self, text: str, where: Filter, limit: int) -> Found:
         hits = []
@@ -161,20 +173,13 @@ class Searcher:
         return Found(hits, weak=not hits)
 
 
+def _best_first(hits: Iterable[Hit]) -> list[Hit]:
+    # Of equal matches, the later one is likelier to be what still holds.
+    return sorted(hits, key=lambda hit: (hit.score, hit.passage.drawer.said_at), reverse=True)
+
+
 def _literal_share(query: Query, passage: Passage) -> float:
     if not query.literals:
         return 0.0
     text = plain(passage.text)
     return sum(literal in text for literal in query.literals) / len(query.literals)
-
-
-def _is_weak(query: Query, hits: list[Hit], rarity: dict[str, float], top_cosine: float) -> bool:
-    """Weak unless some top hit is close in meaning, or holds most of what is rare in the query."""
-    if not hits:
-        return True
-    wanted = {term: weight for term, weight in rarity.items() if term not in query.date_terms}
-    if top_cosine >= _WEAK_COSINE or not wanted:
-        return False
-    held = (analyser.count_terms(hit.passage.text) for hit in hits[:5])
-    coverage = max(sum(weight for term, weight in wanted.items() if term in terms) for terms in held)
-    return coverage < _WEAK_COVERAGE * sum(wanted.values())

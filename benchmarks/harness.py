@@ -1,0 +1,79 @@
+"""What the benchmarks share: a throwaway home, timed processes, transcripts and tables."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from hindbrain.recall.model_files import hub_cache
+
+HINDBRAIN = [sys.executable, "-m", "hindbrain"]
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak_mb: float
+    output: str
+
+
+@contextmanager
+def throwaway_home(keep: Path | None = None) -> Iterator[Path]:
+    """This process and its children see an empty home, and the model cache of the real one."""
+    before = dict(os.environ)
+    with tempfile.TemporaryDirectory(prefix="hindbrain-benchmark-") as scratch:
+        home = (keep or Path(scratch)).resolve()
+        home.mkdir(parents=True, exist_ok=True)
+        for name in before:
+            if name.startswith(("HINDBRAIN_", "MUSCLE_MEMORY_", "MEMPAL")) or name == "PYTHONDONTWRITEBYTECODE":
+                del os.environ[name]
+        os.environ.update(HF_HUB_CACHE=hub_cache(), HOME=str(home))
+        try:
+            yield home
+        finally:
+            os.environ.clear()
+            os.environ.update(before)
+
+
+def run(command: Sequence[object], stdin: str = "", env: dict[str, str] | None = None) -> Run:
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
+        given.write(stdin.encode())
+        given.seek(0)
+        started = time.perf_counter()
+        process = subprocess.Popen([*map(str, command)], stdin=given, stdout=output, env={**os.environ, **(env or {})})
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, process.args)
+        output.seek(0)
+        return Run(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output.read().decode())
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def percentile(values: Sequence[float], share: int) -> float:
+    return statistics.quantiles(values, n=100, method="inclusive")[share - 1]
+
+
+def claude_line(session: str, key: object, role: str, content: object, at: str, cwd: str = "") -> str:
+    message = {"role": role, "content": content}
+    record = {"type": role, "uuid": f"{session}-{key}", "sessionId": session, "timestamp": at, "message": message}
+    return json.dumps({**record, "cwd": cwd, "parentUuid": None, "isSidechain": False}) + "\n"
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"| {' | '.join(headings)} |\n|{'---|' * len(headings)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+    print()
