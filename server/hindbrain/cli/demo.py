@@ -37,7 +37,6 @@ def demo_command(path: str | None) -> None:
         raise HindbrainError(f"{absolute(path)} does not exist. Name a file or a folder.")
     model = Model(load_settings().model)
     if model.needs_download():
-        click.echo(f"Downloading the model {model.name}, once.", err=True)
         model.download(show_progress=True)
     with tempfile.TemporaryDirectory(prefix="hindbrain-demo-") as home:
         failure = anyio.run(_tour, home, model.name, path and absolute(path))
@@ -52,7 +51,7 @@ def examples() -> Path:
     return installed if installed.is_dir() else package.parents[1] / "examples" / "history"
 
 
-async def _tour(home: str, model: str, path: str | None) -> HindbrainError | None:
+async def _tour(home: str, model: str, path: str | None) -> Exception | None:
     """A failure is returned, because raising it here would wrap it in the client's exception groups."""
     from mcp import Client, StdioServerParameters
 
@@ -62,7 +61,7 @@ async def _tour(home: str, model: str, path: str | None) -> HindbrainError | Non
     async with Client(server) as client:
         try:
             await _recall(client, palace, path)
-        except HindbrainError as error:
+        except (HindbrainError, OSError) as error:
             return error
     return None
 

@@ -8,6 +8,7 @@ import sys
 import click
 
 from hindbrain.cli.options import palace_option, settings_of
+from hindbrain.cli.styles import printable
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.palace.log import describe_bug, log
 from hindbrain.version import VERSION
@@ -85,16 +86,21 @@ def run(arguments: list[str]) -> int:
         return cli.main(arguments, prog_name="hindbrain", standalone_mode=False, windows_expand_args=False) or 0
     except click.UsageError as error:
         hint = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
-        click.echo(f"hindbrain: {error.format_message()}{hint}", err=True)
+        _complain(f"{error.format_message()}{hint}")
     except (HindbrainError, click.ClickException) as error:
-        click.echo(f"hindbrain: {error}", err=True)
+        _complain(str(error))
     except (click.Abort, KeyboardInterrupt):
-        click.echo("hindbrain: Stopped. What was stored so far is kept.", err=True)
+        _complain("Stopped. What was stored so far is kept.")
         return INTERRUPTED
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        click.echo(f"hindbrain: {place}{error.strerror or error}.", err=True)
+        _complain(f"{place}{error.strerror or error}.")
     except Exception as error:
         log("cli", describe_bug(error))
         raise
     return FAILURE
+
+
+def _complain(message: str) -> None:
+    """On one line, whatever the names that it quotes hold."""
+    click.echo("hindbrain: " + printable(message).replace("\n", "\\n"), err=True)

@@ -1,4 +1,6 @@
+import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -10,13 +12,32 @@ from hindbrain.mcp.tool import Tool
 from hindbrain.operations.session import Palace
 from hindbrain.operations.upkeep import Upkeep
 
+# Every escaped backslash and whole pair is matched too, so that neither is mistaken for half a pair.
+_ESCAPES = re.compile(r"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(ud[89a-f][0-9a-f]{2}))", re.IGNORECASE)
+
+
+class _Requests(io.TextIOWrapper):
+    """Replaces half an emoji, which a host sends when it cuts a string and for which the SDK refuses the request."""
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        return _ESCAPES.sub(lambda found: "\ufffd" if found[1] else found[0], super().readline(size))
+
+
+def _take_stdin() -> _Requests:
+    """Leaves the null device in its place, so that no child process can swallow a request."""
+    wire = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    # Never closed, because a worker thread may still be waiting on it.
+    return _Requests(os.fdopen(wire, "rb", closefd=False), encoding="utf-8", errors="replace")
+
 
 def serve_stdio(palace: Palace, tools: Sequence[Tool]) -> None:
     """Serve until the client closes stdin."""
     server = build_server(palace, tools)
 
     async def serve() -> None:
-        async with stdio_server() as (reading, writing):
+        async with stdio_server(anyio.wrap_file(_take_stdin())) as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
     upkeep = Upkeep(palace)

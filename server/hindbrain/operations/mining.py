@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from hindbrain.ingest.capture import Capture, CaptureOptions
 from hindbrain.ingest.plan import MODES, Job, plan_history, plan_path
@@ -31,18 +32,16 @@ def mine(
     tally = Tally()
     jobs = _plan(session, paths, mode, wing, tally)
     wing = session.wing_to_write(wing) if wing.strip() else ""
-    sizes = {path: _size(path) for job in jobs for path in job.files}
-    total, done = sum(sizes.values()), 0
-    for job in jobs:
-        for path, bytes_read in _run(session, job, wing, dry_run, tally):
-            progress("Reading", min(done + min(bytes_read or sizes[path], sizes[path]), total), total)
-            if not bytes_read:
-                done += sizes[path]
-                if 0 < limit <= tally.files_read:
-                    break
-        if 0 < limit <= tally.files_read:
-            tally.note("It stopped at the limit of files. Mine again to go on.")
-            break
+    sizes = [_size(path) for job in jobs for path in job.files]
+    total, done, files_done = sum(sizes), 0, 0
+    for bytes_read in chain.from_iterable(_run(session, job, wing, dry_run, tally) for job in jobs):
+        size = sizes[files_done]
+        progress("Reading", done + min(bytes_read or size, size), total)
+        if not bytes_read:
+            done, files_done = done + size, files_done + 1
+            if 0 < limit <= tally.files_read and files_done < len(sizes):
+                tally.note("It stopped at the limit of files. Mine again to go on.")
+                break
     vectors = 0
     if embed and not dry_run:
         vectors, note = embed_all(session.palace, progress, download)
@@ -60,23 +59,33 @@ def _plan(session: Session, paths: Sequence[str], mode: str, wing: str, tally: T
         if not any(job.files for job in jobs):
             tally.note("No history of Claude Code, Codex, Cursor or Gemini CLI was found. Name a path to mine.")
         return jobs
-    if any("\0" in path for path in paths):
-        raise HindbrainError("A path holds a NUL character. Name a file or a folder.")
-    real = [os.path.realpath(os.path.join(session.folder, os.path.expanduser(path))) for path in paths]
-    for path in real:
-        if not os.path.exists(path):
-            raise HindbrainError(f"{path} does not exist. Name a file or a folder.")
+    real = [_real_path(session, path) for path in paths]
     return [plan_path(session.store, path, mode, tally) for path in dict.fromkeys(real)]
 
 
-def _run(session: Session, job: Job, wing: str, dry_run: bool, tally: Tally) -> Iterator[tuple[str, int]]:
-    """Yields a file and how much of it is read, and then 0 once that file is done."""
+def _real_path(session: Session, path: str) -> str:
+    # An unset shell variable must not mine the whole working directory.
+    if not path.strip():
+        raise HindbrainError("A path is blank. Name a file or a folder; `.` is the current one.")
+    if "\0" in path:
+        raise HindbrainError("A path holds a NUL character. Name a file or a folder.")
+    try:
+        real = os.path.realpath(os.path.join(session.folder, os.path.expanduser(path)))
+    except UnicodeEncodeError:
+        raise HindbrainError("A path is not valid as a file name here. Name a file or a folder.") from None
+    if not os.path.exists(real):
+        raise HindbrainError(f"{real} does not exist. Name a file or a folder.")
+    return real
+
+
+def _run(session: Session, job: Job, wing: str, dry_run: bool, tally: Tally) -> Iterator[int]:
+    """Yields how much of a file is read, and then 0 once that file is done."""
     if job.mode == "convos":
         options = CaptureOptions(wing, exclude=session.settings.exclude, dry_run=dry_run)
         capture = Capture(session.store, session.writer, tally, options)
         for path in job.files:
-            yield from ((path, bytes_read) for bytes_read in capture.transcript(path) if bytes_read)
-            yield path, 0
+            yield from filter(None, capture.transcript(path))
+            yield 0
         return
     from hindbrain.ingest.file_capture import FileCapture
 
@@ -84,7 +93,7 @@ def _run(session: Session, job: Job, wing: str, dry_run: bool, tally: Tally) -> 
     files.drop(job.gone)
     for path in job.files:
         files.file(path)
-        yield path, 0
+        yield 0
 
 
 def _size(path: str) -> int:
