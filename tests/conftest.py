@@ -40,6 +40,11 @@ def home(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
 @pytest.fixture(scope="session")
 def model_cache():
     """The real model in the machine's own cache, which is looked up before any test moves the home."""

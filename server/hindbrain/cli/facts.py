@@ -10,6 +10,8 @@ wing_option = click.option("--wing", default="", help="The wing of the fact.")
 
 class _QueryByDefault(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args[:1] == ["list"]:
+            args = args[1:]
         if not args or args[0] not in (*self.commands, *ctx.help_option_names):
             args = ["query", *args]
         return super().parse_args(ctx, args)
@@ -77,7 +79,12 @@ def supersede(subject: str, predicate: str, old: str, new: str, at: str, wing: s
 
 def format_fact(fact: Reply) -> str:
     dates = [f"{word} {fact[key]}" for word, key in (("from", "valid_from"), ("to", "valid_to")) if fact.get(key)]
-    about = ", ".join(filter(None, [" ".join(dates), fact.get("wing"), "" if fact["current"] else "not current"]))
+    about = ", ".join(
+        filter(
+            None,
+            [" ".join(dates), fact.get("wing"), "" if fact["current"] else "" if fact.get("valid_to") else "not yet"],
+        )
+    )
     sentence = (
         f"{styled(fact['subject'], bold=True)} {printable(fact['predicate'])} {styled(fact['object'], bold=True)}"
     )
@@ -85,5 +92,7 @@ def format_fact(fact: Reply) -> str:
 
 
 def _listed(reply: Reply) -> str:
-    lines = [format_fact(fact) for fact in reply["facts"]] or ["There are no such facts."]
+    lines = [format_fact(fact) for fact in reply["facts"]] or [
+        f"There are no facts about {reply['entity']!r}." if reply["entity"] else "There are no such facts."
+    ]
     return "\n".join([*lines, printable(reply.get("note", ""))]).strip()

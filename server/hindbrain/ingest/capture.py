@@ -84,7 +84,7 @@ class Capture:
                 # so that it is read whole once its folder is no longer excluded.
                 if not why_empty and not excluded:
                     signature = signature_of(status) if event.bytes_read >= status.st_size else ""
-                    bookmark = bookmark._replace(signature=signature, resume=event.resume)
+                    bookmark = bookmark._replace(signature=signature, resume=self._writer.clean(event.resume))
                     self._flush(drafts, bookmark)
                 yield event.bytes_read
             elif (wing := self._wing_of(event.origin)) is None:

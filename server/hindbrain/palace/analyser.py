@@ -6,6 +6,7 @@ Any change to the terms, the passages or their cards needs a new VERSION, which 
 import re
 import unicodedata
 from collections import Counter
+from functools import lru_cache
 from itertools import chain, groupby
 
 from hindbrain.palace.stemming import stem
@@ -41,8 +42,10 @@ class _TermsOfWord(dict[bytes, tuple[str, ...]]):
     def __missing__(self, word: bytes) -> tuple[str, ...]:
         if len(self) > 100_000:
             self.clear()
-        text = word.decode()
-        found = _terms_of_ascii(text) if text.isascii() else _terms_of_unicode(text)
+        if word.isalpha() and (word.istitle() or word.isupper()):
+            found = self[word.lower()]
+        else:
+            found = _terms_of_ascii(word.decode()) if word.isascii() else _terms_of_unicode(word.decode())
         if len(word) <= MAX_TERM_CHARS:
             self[word] = found
         return found
@@ -83,7 +86,12 @@ def _terms_of_ascii(word: str) -> tuple[str, ...]:
     # Random ids fall into crumbs that would only match by chance.
     if len(parts) < 2 or (len(parts) > 5 and len(word) < 3.5 * len(parts) and not word.islower()):
         return (stem(whole),)
-    return (stem(whole), *[stem(part[:MAX_TERM_CHARS].lower()) for part in parts])
+    return (stem(whole), *[_stem_of_part(part) for part in parts])
+
+
+@lru_cache(maxsize=20_000)
+def _stem_of_part(part: str) -> str:
+    return stem(part[:MAX_TERM_CHARS].lower())
 
 
 def _script_of(character: str) -> str:

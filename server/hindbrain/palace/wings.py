@@ -17,7 +17,7 @@ def wing_of_project(store: Store, project: Project, bind: bool) -> str:
     bound = [store.wings.bound_to(key) for key in keys]
     if not bind or all(bound):
         return next(filter(None, bound), None) or _free_name(store, project)
-    with store.writing():
+    with store.writing(durable=False):
         wing = wing_of_project(store, project, bind=False)
         store.wings.bind(wing, keys)
     return wing

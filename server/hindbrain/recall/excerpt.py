@@ -21,13 +21,18 @@ def matching_spans(text: str, terms: Collection[str]) -> list[tuple[int, int]]:
 
 
 def best_window(text: str, terms: Collection[str], size: int) -> tuple[int, int]:
-    """The span of at most `size` characters that holds the most different matching words."""
+    """The span of at most `size` characters that holds the most of the terms."""
     if len(text) <= size:
         return 0, len(text)
     spans = matching_spans(text, terms)
 
+    wanted = set(terms)
+    terms_at = {span: wanted.intersection(analyser.count_terms(text[span[0] : span[1]])) for span in spans}
+
     def held(start: int) -> int:
-        return len({text[begin:end].lower() for begin, end in spans if start <= begin and end <= start + size})
+        return len(
+            {term for (at, end), found in terms_at.items() if start <= at and end <= start + size for term in found}
+        )
 
     start = max([0, *(min(max(0, begin - size // 5), len(text) - size) for begin, _ in spans)], key=held)
     gap = re.compile(r"\s").search(text, start, start + size // 5) if start else None

@@ -141,7 +141,7 @@ class Searcher:
         said, closeness = self._catalog["said"][passages], np.zeros(len(passages), np.float32)
         for period in query.periods:
             early = (period.start.timestamp() - said) / (_DAYS_OF_GRACE[0] * _DAY)
-            late = (said - period.end.timestamp()) / (_DAYS_OF_GRACE[1] * _DAY)
+            late = (said + 1 - period.end.timestamp()) / (_DAYS_OF_GRACE[1] * _DAY)
             outside = np.maximum(early, late)
             closeness = np.maximum(closeness, np.where(outside <= 0, 1, 0.6 * np.clip(1 - outside, 0, 1)))
         return closeness

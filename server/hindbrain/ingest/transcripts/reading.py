@@ -10,7 +10,7 @@ from hindbrain.ingest.transcripts import formats, resuming
 from hindbrain.ingest.transcripts.base import BaseReader, guarded
 from hindbrain.ingest.transcripts.records import Position, Scanned, scan
 
-_CHECKPOINT_BYTES = 512 * 1024
+_CHECKPOINT_BYTES = 1024 * 1024
 _BUFFER_BYTES = 64 * 1024
 _WITH_TEXT = (Message, ToolCall, ToolResult)
 

@@ -14,6 +14,8 @@ def connect(path: str, patience: float) -> sqlite3.Connection:
     # Removed text is overwritten, and no sort leaves a copy in a temporary file.
     connection.execute("PRAGMA secure_delete = ON")
     connection.execute("PRAGMA temp_store = MEMORY")
+    # Each checkpoint flushes the disk twice, so let the log grow to 16 MB between them.
+    connection.execute("PRAGMA wal_autocheckpoint = 4000")
     return connection
 
 
