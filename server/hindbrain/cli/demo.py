@@ -14,6 +14,7 @@ from hindbrain.cli.styles import dim, indented, printable, styled
 from hindbrain.operations.session import Palace, Reply, Session
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.palace.settings import absolute, load_settings
+from hindbrain.scripts.locations import PERSONAL_VARIABLE, PROJECT_VARIABLE
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -27,7 +28,7 @@ def demo_command(path: str | None) -> None:
     """Try it on a throwaway palace.
 
     Starts the real server, mines PATH (default: a small invented history), and shows questions and their hits.
-    Your own palace is not touched.
+    Then it saves, finds and runs a script. Your own palace and library are not touched.
     """
     import anyio
 
@@ -47,8 +48,8 @@ def demo_command(path: str | None) -> None:
 
 def examples() -> Path:
     package = Path(__file__).resolve().parents[1]
-    installed = package / "examples" / "history"
-    return installed if installed.is_dir() else package.parents[1] / "examples" / "history"
+    installed = package / "examples"
+    return installed if installed.is_dir() else package.parents[1] / "examples"
 
 
 async def _tour(home: str, model: str, path: str | None) -> Exception | None:
@@ -57,10 +58,12 @@ async def _tour(home: str, model: str, path: str | None) -> Exception | None:
 
     palace = os.path.join(home, "palace.db")
     environment = {**os.environ, "HINDBRAIN_HOME": home, "HINDBRAIN_PALACE": palace, "HINDBRAIN_MODEL": model}
+    environment |= {PERSONAL_VARIABLE: os.path.join(home, "library"), PROJECT_VARIABLE: home}
     server = StdioServerParameters(command=sys.executable, args=["-m", "hindbrain"], env=environment, cwd=home)
     async with Client(server) as client:
         try:
             await _recall(client, palace, path)
+            await _scripts(client)
         except (HindbrainError, OSError) as error:
             return error
     return None
@@ -68,12 +71,31 @@ async def _tour(home: str, model: str, path: str | None) -> Exception | None:
 
 async def _recall(client: "Client", palace: str, path: str | None) -> None:
     _step(f"Mining {path or 'a small invented history'}", "mempalace_mine")
-    mined = json.loads(await _call(client, "mempalace_mine", source=path or str(examples() / "transcripts")))
+    mined = json.loads(
+        await _call(client, "mempalace_mine", source=path or str(examples() / "history" / "transcripts"))
+    )
     click.echo(indented(printable(mined["output"])))
-    for question in _questions_about(palace) if path else json.loads((examples() / "questions.json").read_bytes()):
+    prepared = examples() / "history" / "questions.json"
+    for question in _questions_about(palace) if path else json.loads(prepared.read_bytes()):
         _step(question["question"], f"mempalace_search, {question['shows']}")
         reply = json.loads(await _call(client, "mempalace_search", query=question["question"], limit=_HITS))
         click.echo(indented(format_search(reply, question["question"])))
+
+
+async def _scripts(client: "Client") -> None:
+    name = "longest_gap.py"
+    code, test = ((examples() / "scripts" / file).read_text(encoding="utf-8") for file in (name, f"test_{name}"))
+    usage = "TIME… — the longest wait between departures in a timetable [pure]"
+    saved = {"name": name, "code": code, "test": test, "area": "timetables", "usage": usage, "new_area": True}
+    await _call(client, "mm_setup", mode="local")
+    steps: list[tuple[str, str, Reply]] = [
+        ("Save a helper, with its test", "mm_save", saved),
+        ("Find it by describing it", "mm_list", {"query": "how long passengers wait for the next departure"}),
+        ("Run it", "mm_run", {"script": name, "args": ["07:10", "08:40", "13:05", "14:30"]}),
+    ]
+    for title, tool, arguments in steps:
+        _step(title, tool)
+        click.echo(indented(printable(await _call(client, tool, **arguments))))
 
 
 def _questions_about(palace: str) -> list[Reply]:

@@ -9,11 +9,14 @@ import click
 
 from hindbrain.cli.options import palace_option, settings_of
 from hindbrain.cli.styles import printable
-from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.errors import HindbrainError, describe_os_error
 from hindbrain.palace.log import describe_bug, log
+from hindbrain.scripts.errors import GateError, NotSetUpError
 from hindbrain.version import VERSION
 
+TEST_FAILED = 1
 FAILURE = 2
+NOT_SET_UP = 3
 INTERRUPTED = 130
 
 # Each command's module is imported only when it runs, so that a search does not wait for a server's imports.
@@ -30,6 +33,7 @@ GROUPS = {
         "status": "health",
         "reindex": "mining",
     },
+    "Scripts": dict.fromkeys(("list", "run", "save", "setup", "test", "trust", "remove"), "scripts"),
 }
 _MODULES = {name: module for commands in GROUPS.values() for name, module in commands.items()}
 
@@ -57,18 +61,25 @@ class Commands(click.Group):
 )
 @click.version_option(VERSION, prog_name="hindbrain", message="%(prog)s %(version)s")
 @palace_option
+@click.option(
+    "--tools",
+    type=click.Choice(["default", "palace", "scripts"]),
+    default="default",
+    envvar="HINDBRAIN_TOOLS",
+    help="Which tools the server offers.",
+)
 @click.pass_context
-def cli(context: click.Context) -> None:
+def cli(context: click.Context, tools: str) -> None:
     """A local memory for coding agents. With no command, serves MCP on stdin and stdout."""
     if context.invoked_subcommand:
         return
     if sys.stdin.isatty():
         click.echo("Serving MCP on stdin and stdout. For the commands, press Ctrl-C and add --help.", err=True)
-    from hindbrain.mcp.palace_tools import TOOLS
     from hindbrain.mcp.stdio import serve_stdio
+    from hindbrain.mcp.tool_sets import TOOL_SETS
     from hindbrain.operations.session import Palace
 
-    serve_stdio(Palace(settings_of(context)), TOOLS)
+    serve_stdio(Palace(settings_of(context)), TOOL_SETS[tools])
 
 
 def main() -> None:
@@ -87,14 +98,17 @@ def run(arguments: list[str]) -> int:
     except click.UsageError as error:
         hint = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
         _complain(f"{error.format_message()}{hint}")
+    except GateError as error:
+        click.echo(printable(str(error)))
+        return TEST_FAILED
     except (HindbrainError, click.ClickException) as error:
         _complain(str(error))
+        return NOT_SET_UP if isinstance(error, NotSetUpError) else FAILURE
     except (click.Abort, KeyboardInterrupt):
         _complain("Stopped. What was stored so far is kept.")
         return INTERRUPTED
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        _complain(f"{place}{error.strerror or error}.")
+        _complain(describe_os_error(error))
     except Exception as error:
         log("cli", describe_bug(error))
         raise

@@ -14,7 +14,7 @@ from hindbrain.mcp.roots import Roots
 from hindbrain.mcp.tool import Call, Tool
 from hindbrain.operations.replies import compact_json
 from hindbrain.operations.session import Palace, Session
-from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.errors import HindbrainError, describe_os_error
 from hindbrain.palace.log import describe_bug, log
 from hindbrain.version import VERSION
 
@@ -23,6 +23,7 @@ Context = ServerRequestContext[Any]
 INSTRUCTIONS = (
     "Before you answer about past work, people, projects or decisions, call mempalace_search."
     " Quote what you find. If nothing is found, say so and do not guess. New work needs no search."
+    " Before you write helper code, look for a saved script with mm_list; save reusable helpers with mm_save."
 )
 _SECONDS_BETWEEN_REPORTS = 0.2
 
@@ -48,6 +49,8 @@ def build_server(palace: Palace, tools: Sequence[Tool]) -> Server[Any]:
             return _result(await _run(context, tool, Session(palace, folder), arguments))
         except HindbrainError as error:
             return _failure(tool.name, str(error))
+        except OSError as error:
+            return _failure(tool.name, describe_os_error(error))
         except Exception as error:
             log(tool.name, describe_bug(error))
             return _failure(tool.name, f"Hindbrain hit a bug ({type(error).__name__}). `hindbrain doctor` shows where.")

@@ -1,6 +1,7 @@
 import io
 import os
 import re
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -11,6 +12,7 @@ from hindbrain.mcp.server import build_server
 from hindbrain.mcp.tool import Tool
 from hindbrain.operations.session import Palace
 from hindbrain.operations.upkeep import Upkeep
+from hindbrain.scripts.process import end_all
 
 # Every escaped backslash and whole pair is matched too, so that neither is mistaken for half a pair.
 _ESCAPES = re.compile(r"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(ud[89a-f][0-9a-f]{2}))", re.IGNORECASE)
@@ -41,7 +43,9 @@ def serve_stdio(palace: Palace, tools: Sequence[Tool]) -> None:
             await server.run(reading, writing, server.create_initialization_options())
 
     upkeep = Upkeep(palace)
-    upkeep.start()
+    if any(tool.name.startswith("mempalace_") for tool in tools):
+        upkeep.start()
+    signal.signal(signal.SIGTERM, _leave)
     try:
         anyio.run(serve)
     finally:
@@ -50,4 +54,10 @@ def serve_stdio(palace: Palace, tools: Sequence[Tool]) -> None:
     if not stopped:
         # Python's shutdown can abort on a thread that is inside a native library. Nothing is left unsaved.
         sys.stdout.flush()
-        os._exit(0)
+        _leave()
+
+
+def _leave(*signalled: object) -> None:
+    """Scripts run in process groups of their own, and would otherwise outlive the server."""
+    end_all()
+    os._exit(0)

@@ -15,6 +15,7 @@ from hindbrain.palace.writing import Writer
 if TYPE_CHECKING:
     from hindbrain.recall.model import Model
     from hindbrain.recall.searcher import Searcher
+    from hindbrain.scripts.finding import Finder
 
 Reply = dict[str, Any]
 
@@ -29,6 +30,7 @@ class Palace:
         self._store: Store | None = None
         self._model: Model | None = None
         self._searcher: Searcher | None = None
+        self._finder: Finder | None = None
 
     @property
     def store(self) -> Store:
@@ -54,9 +56,18 @@ class Palace:
             self._searcher = self._searcher or Searcher(store)
             return self._searcher
 
+    @property
+    def script_finder(self) -> "Finder":
+        from hindbrain.scripts.finding import Finder
+
+        with self._lock:
+            self._finder = self._finder or Finder(self.settings.home)
+            return self._finder
+
     def close(self) -> None:
-        if self._store:
-            self._store.close()
+        for part in (self._store, self._finder):
+            if part:
+                part.close()
 
     def __enter__(self) -> Self:
         return self

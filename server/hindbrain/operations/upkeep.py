@@ -26,7 +26,8 @@ class Upkeep:
     def stop(self) -> bool:
         """False if the thread is in something that cannot be interrupted, such as a download."""
         self._stopping.set()
-        self._thread.join(timeout=1)
+        if self._thread.is_alive():
+            self._thread.join(timeout=1)
         return not self._thread.is_alive()
 
     def _run(self) -> None:

@@ -8,3 +8,7 @@ class StorageError(HindbrainError):
 
 class DamagedIndexError(StorageError):
     """Derived data is missing or corrupt. The text is intact, and `reindex` mends it."""
+
+
+def describe_os_error(error: OSError) -> str:
+    return f"{f'{error.filename}: ' if error.filename else ''}{error.strerror or error}."

@@ -1,0 +1,121 @@
+"""The script library's commands, with Muscle Memory's flags and exit codes."""
+
+import json
+from typing import IO, Any
+
+import click
+
+from hindbrain.cli.options import json_option, open_session, show
+from hindbrain.cli.styles import indented, printable, styled
+from hindbrain.ingest.events import Unreadable
+from hindbrain.ingest.file_text import decode
+from hindbrain.operations import script_keeping, script_listing, script_running
+from hindbrain.palace import limits
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.scripts.libraries import Libraries
+from hindbrain.scripts.saving import Submission
+from hindbrain.scripts.setting_up import MODES
+
+_SCOPE = click.Choice(["personal", "project"])
+
+
+def _argv(context: click.Context, parameter: click.Parameter, value: str | None) -> object:
+    try:
+        return None if value is None else json.loads(value)
+    except ValueError:
+        raise click.BadParameter('it must be a JSON list like \'["deno", "run"]\'.') from None
+
+
+def _source(context: click.Context, parameter: click.Parameter, file: IO[bytes]) -> str:
+    raw = file.read(4 * limits.NOTE_BYTES + 4)
+    try:
+        return decode(raw)
+    except Unreadable:
+        raise click.BadParameter("it is not a text file.") from None
+
+
+@click.command("list")
+@click.argument("areas", nargs=-1, metavar="[AREA]...")
+@click.option("--query", default="", help="Rank scripts by this description.")
+@click.option("--script", default="", metavar="NAME", help="Show this script's source, test and record.")
+@json_option
+def list_command(areas: tuple[str, ...], query: str, script: str) -> None:
+    """List script areas, or the scripts in some."""
+    text = script_listing.list_scripts(open_session(), areas, query, script)
+    show({"output": text}, lambda reply: printable(reply["output"]))
+
+
+@click.command("run", context_settings={"allow_interspersed_args": False})
+@click.argument("script")
+@click.argument("args", nargs=-1, type=click.UNPROCESSED)
+def run_command(script: str, args: tuple[str, ...]) -> int:
+    """Run a saved script, and exit with its exit code."""
+    return script_running.run_in_terminal(open_session(), script, args)
+
+
+@click.command("save")
+@click.argument("name")
+@click.option("--code", required=True, type=click.File("rb"), callback=_source, help="The script.")
+@click.option("--test", required=True, type=click.File("rb"), callback=_source, help="Its test; exit 0 passes.")
+@click.option("--area", required=True, help="The index heading to list it under.")
+@click.option("--usage", required=True, help="ARGS — purpose [pure|read|write|irreversible]")
+@click.option("--scope", type=_SCOPE, default="personal", help="Default: personal.")
+@click.option("--replace", is_flag=True, help="Overwrite the script of this name.")
+@click.option("--push/--no-push", default=None, help="Override, this once, what was chosen at set-up.")
+@click.option("--new-area", is_flag=True, help="Start AREA if there is none.")
+@click.option("--test-name", default="", help="test_STEM.EXT, for a test in another language.")
+@click.option("--runner", metavar="JSON", callback=_argv, help="The argv that runs the script.")
+@click.option("--test-runner", metavar="JSON", callback=_argv, help="The argv that runs the test.")
+def save_command(**fields: Any) -> None:
+    """Save a script if its test passes. Exits 1 if it does not."""
+    click.echo(printable(script_keeping.save_script(open_session(), Submission(**fields))))
+
+
+@click.command("setup")
+@click.option("--target", type=_SCOPE, default="personal", help="Default: personal.")
+@click.option("--mode", type=click.Choice(MODES), default="local", help="Default: local.")
+@click.option("--path", default="", help="The personal library's folder, which is remembered.")
+@click.option("--remote", default="", help="A git URL to clone from or push to.")
+@click.option("--git", is_flag=True, help="Make the personal library a git repository.")
+@click.option("--shared/--no-shared", default=None, help="Whether a project library is meant for git.")
+@click.option("--push/--no-push", default=None, help="Whether each save is pushed.")
+def setup_command(**choices: Any) -> None:
+    """Create or adopt a script library."""
+    click.echo(printable(script_keeping.set_up(open_session(), **choices)))
+
+
+@click.command("test")
+@click.argument("name", default="")
+def test_command(name: str) -> int:
+    """Test one script, or all. Exits 1 if a test fails."""
+    libraries = Libraries(open_session().folder)
+    results = []
+    for verdict in script_running.run_tests(libraries, name):
+        results.append(verdict.passed)
+        mark = styled("pass", "green") if verdict.passed else styled("FAIL", "red")
+        click.echo(f"{mark} {printable(verdict.name)} ({verdict.scope})")
+        if not verdict.passed:
+            click.echo(indented(printable(verdict.output), 5))
+    click.echo(f"{sum(results)} passed, {results.count(False)} failed")
+    if libraries.refusal and not name:
+        click.echo(libraries.refusal, err=True)
+    return 0 if all(results) else 1
+
+
+@click.command("trust")
+@click.option("--project", is_flag=True, required=True, help="The current project's library.")
+@click.option("--pin", is_flag=True, help="Trust only its present contents.")
+@click.option("--revoke", is_flag=True, help="Take the trust back.")
+def trust_command(project: bool, pin: bool, revoke: bool) -> None:
+    """Let a project's scripts run, as you and with no sandbox."""
+    if not project or (pin and revoke):
+        raise HindbrainError("Write `trust --project`, with at most one of --pin and --revoke.")
+    click.echo(printable(script_keeping.set_trust(open_session(), revoke, pin)))
+
+
+@click.command("remove")
+@click.argument("name")
+@click.option("--scope", type=_SCOPE, help="Default: the library whose script would run.")
+def remove_command(name: str, scope: str | None) -> None:
+    """Delete a script with its test and index line."""
+    click.echo(printable(script_keeping.remove_script(open_session(), name, scope or "")))

@@ -1,0 +1,101 @@
+"""The `mm_*` tools. They return prose."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+from hindbrain.mcp.tool import Call, tool
+from hindbrain.operations import script_keeping, script_listing, script_running
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.scripts.errors import NotSetUpError
+from hindbrain.scripts.locations import personal_path
+from hindbrain.scripts.saving import Submission
+
+
+def _once_set_up(work: Callable[[], str]) -> str:
+    """Having no library yet is a question for the user, not a failure."""
+    try:
+        return work()
+    except NotSetUpError:
+        return (
+            "The script library is not set up yet. Ask the user once where it should live, then call mm_setup with"
+            f" the mode local (a new folder, by default {personal_path()}; git: true keeps its history), existing"
+            " (path) or clone (remote). With git, also ask whether saves are to be pushed. If they decline, go on"
+            " without it."
+        )
+
+
+@tool("reads", always_load=True)
+def mm_list(
+    call: Call,
+    area: str = "",
+    query: Annotated[str, "What the script should do"] = "",
+    script: Annotated[str, "Show this one's source, test and record"] = "",
+) -> str:
+    """Find a saved, tested script. Check before you write any helper code. With no argument, lists the areas."""
+    return _once_set_up(lambda: script_listing.list_scripts(call.session, [area] * bool(area.strip()), query, script))
+
+
+@tool("runs")
+def mm_run(
+    call: Call,
+    script: str,
+    args: list[str] | None = None,
+    stdin: str = "",
+    timeout: Annotated[float, "Seconds"] = script_running.DEFAULT_SECONDS,
+    confirm: Annotated[bool, "The user agreed to this irreversible run"] = False,
+) -> str:
+    """Run a saved script in the project folder, with no shell. It runs as the user, with no sandbox: heed its tag.
+    [write] changes things. [irreversible] needs --dry-run in args first, then the user's consent and confirm."""
+
+    def run() -> str:
+        arguments = (script, args or [], stdin, timeout, confirm, call.is_cancelled)
+        is_ok, output = script_running.run_for_agent(call.session, *arguments)
+        if not is_ok:
+            raise HindbrainError(output)
+        return output
+
+    return _once_set_up(run)
+
+
+@tool("runs")
+def mm_save(
+    call: Call,
+    name: Annotated[str, "Like resize_images.py; the extension picks the runner"],
+    code: str,
+    test: Annotated[str, "Source, in the script's language; exit 0 passes"],
+    area: str,
+    usage: Annotated[str, "NAME ARGS — purpose [pure|read|write|irreversible]"],
+    test_name: Annotated[str, "test_STEM.EXT, for another language"] = "",
+    test_runner: list[str] | None = None,
+    runner: Annotated[list[str] | None, "argv, for other languages"] = None,
+    new_area: bool = False,
+    scope: Literal["personal", "project"] = "personal",
+    replace: bool = False,
+) -> str:
+    """Save a reusable helper, after giving the user their result; never code that is the deliverable. Take paths and
+    values as arguments, and secrets from the environment; give irreversible scripts a --dry-run. The test must run
+    $MM_SCRIPT on temporary data, touch nothing real, and check the result. Nothing is saved unless it passes, and
+    also fails against an empty script."""
+    new = Submission(
+        name, code, test, area, usage, scope, replace, new_area, test_name, test_runner or None, runner or None
+    )
+    return _once_set_up(lambda: script_keeping.save_script(call.session, new, call.is_cancelled))
+
+
+@tool("runs")
+def mm_setup(
+    call: Call,
+    target: Literal["personal", "project"] = "personal",
+    mode: Annotated[Literal["", "local", "existing", "clone"], "Needed for personal"] = "",
+    path: str = "",
+    remote: str = "",
+    git: bool = False,
+    shared: Annotated[bool | None, "Project: through git, or private"] = None,
+    push: Annotated[bool | None, "Push each save"] = None,
+) -> str:
+    """Set up a script library, only as the user chose: ask first. Run it again to change push. A project library
+    also needs the user to run `hindbrain trust --project`; never run that for them."""
+    return script_keeping.set_up(call.session, target, mode, path, remote, git, shared, push)
+
+
+TOOLS = (mm_list, mm_run, mm_save, mm_setup)

@@ -1,0 +1,81 @@
+"""Setting libraries up, trusting them, and saving and removing scripts."""
+
+from collections.abc import Callable
+
+from hindbrain.operations.session import Session
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.scripts import likeness, saving, setting_up, trust
+from hindbrain.scripts.index import purpose_of
+from hindbrain.scripts.libraries import Libraries, project_library
+from hindbrain.scripts.saving import Submission
+
+_ALIKE_CODE = 0.6
+_ALIKE_PURPOSE = 0.7
+_FEWEST_FEATURES = 6
+
+
+def set_up(
+    session: Session,
+    target: str = "personal",
+    mode: str = "",
+    path: str = "",
+    remote: str = "",
+    git: bool = False,
+    shared: bool | None = None,
+    push: bool | None = None,
+) -> str:
+    if target == "project":
+        return setting_up.set_up_project(session.folder, shared)
+    return setting_up.set_up_personal(session.folder, mode, path, remote, git, push)
+
+
+def save_script(session: Session, new: Submission, is_cancelled: Callable[[], bool] = lambda: False) -> str:
+    libraries = Libraries(session.folder)
+    outcome = saving.save(libraries, new, session.settings.allow, is_cancelled)
+    saved = f"saved, tests pass: {new.name} ({new.scope}); {outcome}."
+    if twins := _near_duplicates(libraries, new):
+        return f"{saved}\nIt is much like {', '.join(twins[:3])}. If one script can do for both, tell the user."
+    return saved
+
+
+def remove_script(session: Session, name: str, scope: str = "") -> str:
+    library = Libraries(session.folder).holding(name, scope)
+    return f"Removed {name} from the {library.scope} library; {saving.remove(library, name)}."
+
+
+def set_trust(session: Session, revoke: bool, pin: bool) -> str:
+    library = project_library(session.folder)
+    if library is None:
+        raise HindbrainError("This project has no library. Create one with `hindbrain setup --target project`.")
+    if revoke:
+        trust.revoke(library)
+        return f"{library.root} is no longer trusted."
+    trust.grant(library, pin)
+    extent = "as it is now; any change but a save ends that" if pin else "with whatever is added to it later"
+    return f"Trusted {library.root}, {extent}. Its scripts run as you, with no sandbox."
+
+
+def _near_duplicates(libraries: Libraries, new: Submission) -> list[str]:
+    """Scripts with much the same code, or much the same stated purpose."""
+    code, purpose, twins = likeness.features(new.code), _purpose(new.line), {}
+    for library in libraries.usable:
+        lines = {entry.script: entry.line for entry in library.index().entries}
+        for name in library.names():
+            try:
+                size = library.script(name).stat().st_size
+                is_comparable = len(code) >= _FEWEST_FEATURES and len(new.code) / 4 <= size <= len(new.code) * 4
+                text = library.script(name).read_text(encoding="utf-8", errors="replace") if is_comparable else ""
+            except OSError:
+                continue
+            by_code = likeness.likeness(code, likeness.features(text)) / _ALIKE_CODE
+            by_purpose = likeness.likeness(purpose, _purpose(lines.get(name, ""))) / _ALIKE_PURPOSE
+            if name != new.name and max(by_code, by_purpose) >= 1:
+                twins[name] = max(by_code, by_purpose)
+    return sorted(twins, key=twins.__getitem__, reverse=True)
+
+
+def _purpose(line: str) -> frozenset[int]:
+    from hindbrain.recall.stop_words import content_terms
+
+    terms = content_terms(purpose_of(line))
+    return frozenset(map(hash, terms if len(terms) >= 3 else ()))

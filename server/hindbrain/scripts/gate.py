@@ -1,0 +1,98 @@
+"""Runs a script's test, and decides on a staged copy whether a new version may be saved."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from hindbrain.scripts import process
+from hindbrain.scripts.errors import GateError
+from hindbrain.scripts.library import Library
+from hindbrain.scripts.runners import command_for
+
+TEST_SECONDS = 600
+_OUTPUT_CHARS = 3_000
+_TOO_BIG_TO_COPY = ("node_modules", ".venv", "venv")
+
+# Paths below a library's root, each with its new content, or None to delete it.
+Changes = Mapping[str, bytes | None]
+
+
+def run_test(library: Library, name: str, is_cancelled: Callable[[], bool], empty: bool = False) -> tuple[bool, str]:
+    """Whether it passed, and the end of its output. `empty` blanks the script first, so it is for stages."""
+    script, test = library.script(name), library.test_of(name)
+    if not test.path.is_file():
+        return False, f"There is no test at {test.path}."
+    command = command_for(test.path, test.runner, tested=script)
+    if empty:
+        script.write_bytes(b"")
+    variables = {"MM_SCRIPT": str(script), "MM_LIBRARY": str(library.root), "PYTHONDONTWRITEBYTECODE": "1"}
+    done = process.run(command, str(library.root), variables, process.Limits(TEST_SECONDS, is_cancelled))
+    output = "\n".join(filter(None, [done.stdout.rstrip(), done.stderr.rstrip(), done.stopped]))
+    return done.is_ok, output[-_OUTPUT_CHARS:] or f"(no output, exit {done.code})"
+
+
+def require_pass(library: Library, name: str, changes: Changes, is_cancelled: Callable[[], bool]) -> None:
+    with _staged(library, changes) as stage:
+        command_for(stage.script(name), stage.runner_of(name))  # A script that could never run is not worth saving.
+        passed, output = run_test(stage, name, is_cancelled)
+        if not passed:
+            raise GateError(f"test failed, so nothing was saved:\n{output.replace(str(stage.root), str(library.root))}")
+    # A second copy, since the first run may have left files that would make any script pass.
+    with _staged(library, changes) as stage:
+        if run_test(stage, name, is_cancelled, empty=True)[0]:
+            raise GateError(
+                "test failed to tell the script from an empty file: it passes against both, so nothing was saved."
+                " Make it run the script at $MM_SCRIPT and check the result."
+            )
+    if is_cancelled():
+        raise GateError("The call was cancelled, so nothing was saved.")
+
+
+@contextmanager
+def _staged(library: Library, changes: Changes) -> Iterator[Library]:
+    stages = library.state_folder() / "stages"
+    stages.mkdir(exist_ok=True)
+    _clear_abandoned(stages)
+    with tempfile.TemporaryDirectory(dir=stages, ignore_cleanup_errors=True) as scratch:
+        root = Path(scratch).resolve() / library.root.name
+        _copy(library, root)
+        for relative, content in changes.items():
+            (root / relative).unlink(missing_ok=True)
+            if content is not None:
+                (root / relative).parent.mkdir(exist_ok=True)
+                (root / relative).write_bytes(content)
+                (root / relative).chmod(mode_of(content))
+        yield Library(library.scope, root)
+
+
+def mode_of(content: bytes) -> int:
+    return 0o755 if content.startswith(b"#!") else 0o644
+
+
+def _copy(library: Library, root: Path) -> None:
+    def left_out(folder: str, names: list[str]) -> list[str]:
+        is_ours = root.relative_to(folder).parts[:1] if root.is_relative_to(folder) else ()
+        return [name for name in names if name in (".git", "__pycache__", *_TOO_BIG_TO_COPY, *is_ours)]
+
+    # A file that a parallel save renames away between the listing and the copy is not this test's concern.
+    with suppress(shutil.Error):
+        shutil.copytree(library.root, root, symlinks=True, ignore=left_out)
+    folders = ("", "scripts", "tests")
+    links = {root / at / name: library.root / at / name for at in folders for name in _TOO_BIG_TO_COPY}
+    if library.scope == "project":
+        # A project's test may reach the project's files through the library's parent.
+        links |= {root.parent / path.name: path for path in library.root.parent.iterdir() if path != library.root}
+    for link, target in links.items():
+        if target.exists():
+            with suppress(OSError):
+                link.symlink_to(target, target_is_directory=target.is_dir())
+
+
+def _clear_abandoned(stages: Path) -> None:
+    for stage in stages.iterdir():
+        with suppress(OSError):
+            if time.time() - stage.stat().st_mtime > 3 * TEST_SECONDS:
+                shutil.rmtree(stage, ignore_errors=True)

@@ -1,0 +1,79 @@
+"""A library's INDEX.md. Edits touch one line and leave the rest, which people also write, as it is."""
+
+import re
+from typing import NamedTuple
+
+TITLE = "# Muscle memory index"
+_SCRIPT = re.compile(r"\s*([\w-]+(?:\.[\w-]+)*\.\w+)(?![\w.-])").match
+_AREA = re.compile(r"##[ \t]+(\S.*?)\s*$").match
+
+
+class Entry(NamedTuple):
+    area: str
+    script: str  # Empty for a line that starts with no file name.
+    line: str
+    row: int
+
+
+def purpose_of(line: str) -> str:
+    """By convention a line is `NAME ARGS — purpose [tag]`. Without the dash, all after the name counts."""
+    described = line.partition("—")[2] or line.partition(" ")[2]
+    return re.sub(r"\[(?:pure|read|write|irreversible)\]\s*$", "", described).strip()
+
+
+class Index:
+    def __init__(self, text: str) -> None:
+        self._mark = "\ufeff" if text.startswith("\ufeff") else ""
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self._lines = re.split(r"\r?\n", text.removeprefix("\ufeff").rstrip("\r\n") or TITLE)
+        self._parse()
+
+    def _parse(self) -> None:
+        self.areas: dict[str, int] = {}  # With the row of the heading.
+        self.entries: list[Entry] = []
+        area = ""
+        for row, line in enumerate(self._lines):
+            if heading := _AREA(line):
+                area = self.area_named(heading[1]) or heading[1]
+                self.areas.setdefault(area, row)
+            elif area and line.strip() and not line.lstrip().startswith("#"):
+                script = _SCRIPT(line)
+                self.entries.append(Entry(area, script[1] if script else "", line.strip(), row))
+
+    def text(self) -> str:
+        return self._mark + self._newline.join([*self._lines, ""])
+
+    def area_named(self, name: str) -> str | None:
+        return next((area for area in self.areas if area.casefold() == name.strip().casefold()), None)
+
+    def entry_of(self, script: str) -> Entry | None:
+        return next((entry for entry in self.entries if entry.script == script), None)
+
+    def put(self, script: str, area: str, line: str) -> None:
+        old = self.entry_of(script)
+        if old and old.area == self.area_named(area):
+            self._lines[old.row] = line
+        else:
+            self.remove(script)
+            if known := self.area_named(area):
+                rows = [entry.row for entry in self.entries if entry.area == known]
+                after = max(rows, default=self.areas[known]) + 1
+                self._lines[after:after] = ["", line]
+            else:
+                self._lines += ["", f"## {area}", "", line]
+        self._parse()
+
+    def remove(self, script: str) -> None:
+        """An area that this leaves with nothing under it goes too."""
+        while entry := self.entry_of(script):
+            self._delete(entry.row)
+            heading = max(row for row in range(entry.row) if row < len(self._lines) and _AREA(self._lines[row]))
+            following = next(filter(str.strip, self._lines[heading + 1 :]), "## end")
+            if _AREA(following):
+                self._delete(heading)
+            self._parse()
+
+    def _delete(self, row: int) -> None:
+        has_gap_above = row > 0 and not self._lines[row - 1].strip()
+        has_gap_below = row + 1 == len(self._lines) or not self._lines[row + 1].strip()
+        del self._lines[row - (has_gap_above and has_gap_below) : row + 1]

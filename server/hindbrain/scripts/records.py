@@ -1,0 +1,94 @@
+"""What is known of each script on this machine: which version passed its test, and how its runs went."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from hindbrain.palace import redaction, times
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.files import read_state, write_state
+from hindbrain.scripts.library import RUNNER_SUFFIX, Library
+
+_ERROR_CHARS = 500
+
+
+def digest(library: Library, name: str) -> str:
+    """Of all that decides what a run does: the script and its runner."""
+    runner = library.script(name + RUNNER_SUFFIX)
+    content = library.script(name).read_bytes() + b"\0" + (runner.read_bytes() if runner.exists() else b"")
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def note_test(library: Library, name: str, tested: str, passed: bool) -> None:
+    """`tested` is the digest of the version that the test ran against."""
+    with library.lock("records"):
+        versions = read_state(_versions_file(library))
+        versions[name] = {"digest": tested, "passed": passed, "tested_at": times.now()}
+        write_state(_versions_file(library), versions)
+
+
+def unverified(library: Library, names: Sequence[str]) -> set[str]:
+    """Those that failed their last test, or changed since they passed it.
+
+    A script met for the first time is taken as it is: whoever saved it had to pass the same test.
+    """
+    folder, versions = os.path.join(library.root, "scripts", ""), read_state(_versions_file(library))
+    found, confirmed = set(), {}
+    sidecars = {name for name in os.listdir(folder) if name.endswith(RUNNER_SUFFIX)} if names else set()
+    for name in names:
+        version = versions.get(name, {})
+        files = [name, name + RUNNER_SUFFIX] if name + RUNNER_SUFFIX in sidecars else [name]
+        try:
+            stamp = [n for file in files for s in [os.stat(folder + file)] for n in (s.st_size, s.st_ctime_ns)]
+            if version.get("stamp") != stamp:
+                current = digest(library, name)
+                if version.get("digest", current) == current:
+                    confirmed[name] = {**version, "digest": current, "stamp": stamp}
+                else:
+                    found.add(name)
+        except OSError:
+            found.add(name)
+        if version.get("passed") is False:
+            found.add(name)
+    if confirmed:
+        with suppress(OSError, HindbrainError), library.lock("records"):
+            latest = read_state(_versions_file(library))
+            untouched = {name: new for name, new in confirmed.items() if latest.get(name) == versions.get(name)}
+            write_state(_versions_file(library), latest | untouched)
+    return found
+
+
+def note_run(library: Library, name: str, error: str, allow: Sequence[str]) -> None:
+    """`error` is empty for a run that went well. A record that cannot be written never fails the run."""
+    with suppress(OSError, HindbrainError), library.lock("records"):
+        record = read_state(_runs_file(library, name))
+        record |= {"runs": record.get("runs", 0) + 1, "last_run": times.now()}
+        if error:
+            record |= {"failures": record.get("failures", 0) + 1, "last_failure": times.now()}
+            record["last_error"] = redaction.clean(error, allow)[-_ERROR_CHARS:]
+        write_state(_runs_file(library, name), record)
+
+
+def record_of(library: Library, name: str) -> dict[str, Any]:
+    is_unverified = name in unverified(library, [name])
+    version = read_state(_versions_file(library)).get(name, {})
+    tested = {key: version[key] for key in ("passed", "tested_at") if key in version}
+    return {"runs": 0, "failures": 0, **read_state(_runs_file(library, name)), **tested, "unverified": is_unverified}
+
+
+def erase(library: Library, name: str) -> None:
+    with library.lock("records"):
+        versions = read_state(_versions_file(library))
+        write_state(_versions_file(library), {key: value for key, value in versions.items() if key != name})
+        _runs_file(library, name).unlink(missing_ok=True)
+
+
+def _versions_file(library: Library) -> Path:
+    return library.state_folder() / "versions.json"
+
+
+def _runs_file(library: Library, name: str) -> Path:
+    return library.state_folder() / "runs" / f"{name}.json"
