@@ -1,7 +1,8 @@
 """The script library's commands, with Muscle Memory's flags and exit codes."""
 
 import json
-from typing import IO, Any
+from contextlib import suppress
+from typing import Any
 
 import click
 
@@ -13,21 +14,26 @@ from hindbrain.operations import script_keeping, script_listing, script_running
 from hindbrain.palace import limits
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.scripts.libraries import Libraries
+from hindbrain.scripts.library import is_argv
 from hindbrain.scripts.saving import Submission
 from hindbrain.scripts.setting_up import MODES
 
 _SCOPE = click.Choice(["personal", "project"])
+_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 
 
 def _argv(context: click.Context, parameter: click.Parameter, value: str | None) -> object:
-    try:
-        return None if value is None else json.loads(value)
-    except ValueError:
-        raise click.BadParameter('it must be a JSON list like \'["deno", "run"]\'.') from None
+    if value is None:
+        return None
+    with suppress(ValueError):
+        if is_argv(argv := json.loads(value)):
+            return argv
+    raise click.BadParameter('it must be a JSON list like \'["deno", "run"]\'.')
 
 
-def _source(context: click.Context, parameter: click.Parameter, file: IO[bytes]) -> str:
-    raw = file.read(4 * limits.NOTE_BYTES + 4)
+def _source(context: click.Context, parameter: click.Parameter, path: str) -> str:
+    with click.open_file(path, "rb") as file:
+        raw = file.read(4 * limits.NOTE_BYTES + 4)
     try:
         return decode(raw)
     except Unreadable:
@@ -55,8 +61,8 @@ def run_command(script: str, args: tuple[str, ...]) -> int:
 
 @click.command("save")
 @click.argument("name")
-@click.option("--code", required=True, type=click.File("rb"), callback=_source, help="The script.")
-@click.option("--test", required=True, type=click.File("rb"), callback=_source, help="Its test; exit 0 passes.")
+@click.option("--code", required=True, type=_FILE, callback=_source, help="The script.")
+@click.option("--test", required=True, type=_FILE, callback=_source, help="Its test; exit 0 passes.")
 @click.option("--area", required=True, help="The index heading to list it under.")
 @click.option("--usage", required=True, help="ARGS — purpose [pure|read|write|irreversible]")
 @click.option("--scope", type=_SCOPE, default="personal", help="Default: personal.")
@@ -98,6 +104,8 @@ def test_command(name: str) -> int:
             click.echo(indented(printable(verdict.output), 5))
     click.echo(f"{sum(results)} passed, {results.count(False)} failed")
     if libraries.refusal and not name:
+        if all(results):
+            raise HindbrainError(libraries.refusal)  # Tests that never ran must not look like a pass.
         click.echo(libraries.refusal, err=True)
     return 0 if all(results) else 1
 

@@ -1,12 +1,14 @@
 """Setting libraries up, trusting them, and saving and removing scripts."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from hindbrain.operations.session import Session
 from hindbrain.palace.errors import HindbrainError
-from hindbrain.scripts import likeness, saving, setting_up, trust
+from hindbrain.scripts import likeness, locations, saving, setting_up, trust
 from hindbrain.scripts.index import purpose_of
 from hindbrain.scripts.libraries import Libraries, project_library
+from hindbrain.scripts.library import Library
 from hindbrain.scripts.saving import Submission
 
 _ALIKE_CODE = 0.6
@@ -25,6 +27,11 @@ def set_up(
     push: bool | None = None,
 ) -> str:
     if target == "project":
+        if path or remote or push:
+            raise HindbrainError(
+                "path, remote and push are for the personal library. A project's is always its"
+                f" {locations.FOLDER}/, and is never pushed for you."
+            )
         return setting_up.set_up_project(session.folder, shared)
     return setting_up.set_up_personal(session.folder, mode, path, remote, git, push)
 
@@ -45,6 +52,9 @@ def remove_script(session: Session, name: str, scope: str = "") -> str:
 
 def set_trust(session: Session, revoke: bool, pin: bool) -> str:
     library = project_library(session.folder)
+    if library is None and revoke and (root := locations.project_root(session.folder)):
+        # Trust goes by path, so it would still hold when another branch brought the library back.
+        library = Library("project", Path(root, locations.FOLDER).resolve())
     if library is None:
         raise HindbrainError("This project has no library. Create one with `hindbrain setup --target project`.")
     if revoke:

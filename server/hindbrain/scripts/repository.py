@@ -18,6 +18,8 @@ _QUIET = {
     "GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh",
     "GIT_LITERAL_PATHSPECS": "1",
 }
+# Set when we are called from a git hook. They would turn our commands on that other repository.
+_ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 
 
 class GitError(HindbrainError):
@@ -28,9 +30,12 @@ def git(folder: Path, *arguments: str, may_fail: bool = False) -> str:
     os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # Or importing GitPython fails where there is no git.
     from git import CommandError, Git
 
+    # GitPython can add variables, but not take any away.
+    unset = [word for name in _ELSEWHERE if name in os.environ for word in ("-u", name)]
+    program = ["env", *unset, "git"] if unset else ["git"]
     try:
         code, output, errors = Git(folder).execute(
-            ["git", *arguments],
+            [*program, *arguments],
             with_extended_output=True,
             with_exceptions=False,
             kill_after_timeout=None if sys.platform == "win32" else _NETWORK_SECONDS,
@@ -38,7 +43,7 @@ def git(folder: Path, *arguments: str, may_fail: bool = False) -> str:
             start_new_session=True,  # Without a terminal, ssh cannot ask for a passphrase either.
         )
     except CommandError as error:
-        raise GitError("the command `git` is not on PATH") from error
+        raise GitError(f"the command `{program[0]}` is not on PATH") from error
     if code and not may_fail:
         lines = [line for line in (errors or output).splitlines() if line.strip() and not line.startswith("hint:")]
         causes = [line for line in lines if line.startswith(("fatal:", "error:", " ! "))] or lines[-1:]

@@ -20,6 +20,8 @@ def set_up_personal(folder: str, mode: str, path: str, remote: str, git: bool, p
     named = os.path.join(folder, os.path.expanduser(path)) if path else locations.personal_path()
     root = Path(os.path.realpath(absolute(named.replace("\0", "\ufffd"))))
     _check_personal(folder, root, mode, remote)
+    if remote and os.path.exists(nearby := os.path.join(folder, os.path.expanduser(remote))):
+        remote = absolute(nearby)  # Git would look for a relative path from the library's folder.
     if push and not remote and not (repository.is_repository(root) and repository.remotes(root)):
         raise HindbrainError("Pushing needs a remote. Give one, or set up without push.")
     if mode == "clone":
@@ -53,6 +55,7 @@ def set_up_project(folder: str, shared: bool | None) -> str:
     if any(part.is_symlink() for part in (path, path / INDEX, path / _SHARED_MARK)):
         raise HindbrainError(f"{path} is or holds a symbolic link, and nothing is written through one.")
     _lay_out(path)
+    shared = (path / _SHARED_MARK).exists() if shared is None else shared
     if shared:
         (path / _SHARED_MARK).touch()
     else:
@@ -60,6 +63,8 @@ def set_up_project(folder: str, shared: bool | None) -> str:
     if checkout:
         _set_excluded(Path(shared_git_folder(checkout), "info", "exclude"), not shared)
     ready = f"The project library is ready at {path} ({'shared: commit it yourself' if shared else 'private'})."
+    if checkout and not shared and repository.git(Path(root), "ls-files", "--", locations.FOLDER, may_fail=True):
+        ready += f" Git still tracks files in it, until the user runs `git rm -r --cached {locations.FOLDER}`."
     if trust.standing(Library("project", path)) in ("trusted", "pinned"):
         return ready
     return f"{ready} Before it can be used, the user must run `hindbrain trust --project` there."
@@ -88,21 +93,25 @@ def _check_personal(folder: str, root: Path, mode: str, remote: str) -> None:
 
 def _is_a_projects(folder: str, root: Path) -> bool:
     project = locations.project_root(folder)
-    if project and root == Path(project, locations.FOLDER).resolve():
+    if project and root.is_relative_to(Path(project, locations.FOLDER).resolve()):
         return True
-    is_default = str(root) == locations.default_personal_path()
-    return root.name == locations.FOLDER and not is_default and (root.parent / ".git").exists()
+    for place in (root, *root.parents):
+        if place.name == locations.FOLDER and str(place) != locations.default_personal_path():
+            owner = find_project(str(place.parent))
+            is_worked_in = bool(folder) and Path(folder).resolve().is_relative_to(place.parent)
+            if owner and (is_worked_in or Path(owner.checkout, ".git").exists()):
+                return True
+    return False
 
 
 def _clone(remote: str, root: Path) -> None:
     if root.exists() and any(root.iterdir()):
         is_clone = repository.is_repository(root) and "origin" in repository.remotes(root)
-        if is_clone and repository.git(root, "config", "remote.origin.url") in (remote, absolute(remote)):
+        if is_clone and repository.git(root, "config", "remote.origin.url") == remote:
             return
         raise HindbrainError(f"{root} is not empty. Clone to another path, or use the mode existing.")
     root.parent.mkdir(parents=True, exist_ok=True)
-    source = absolute(remote) if os.path.exists(absolute(remote)) else remote
-    repository.git(root.parent, "clone", "--quiet", "--", source, str(root))
+    repository.git(root.parent, "clone", "--quiet", "--", remote, str(root))
 
 
 def _lay_out(root: Path) -> None:

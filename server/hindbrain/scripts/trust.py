@@ -43,8 +43,8 @@ def grant(library: Library, pin: bool) -> None:
 
 
 def revoke(library: Library) -> None:
-    _set_shared(library, False)
     _pin_file(library).unlink(missing_ok=True)
+    _set_shared(library, False)
 
 
 def renew_pin(library: Library) -> None:
@@ -60,7 +60,7 @@ def _set_shared(library: Library, is_trusted: bool) -> None:
     path = Path(absolute(_SHARED_FILE))
     with Library("personal", path).lock():
         try:
-            projects: dict[str, Any] = dict(json.loads(path.read_bytes())) if path.exists() else {}
+            projects: dict[str, Any] = {**json.loads(path.read_bytes())} if path.exists() else {}
         except (ValueError, TypeError) as error:
             raise HindbrainError(f"{path} is not a JSON object ({error}). Mend it or remove it.") from error
         changed = {key: value for key, value in projects.items() if key != str(library.root)}
