@@ -24,9 +24,15 @@ def purpose_of(line: str) -> str:
 class Index:
     def __init__(self, text: str) -> None:
         self._mark = "\ufeff" if text.startswith("\ufeff") else ""
-        self._newline = "\r\n" if "\r\n" in text else "\n"
-        self._lines = re.split(r"\r?\n", text.removeprefix("\ufeff").rstrip("\r\n") or TITLE)
+        # Each line keeps its own carriage return, since a file that two editors wrote can mix line endings.
+        self._return = "\r" if "\r\n" in text else ""
+        body = text.removeprefix("\ufeff")
+        *self._lines, unended = (body if body.strip() else TITLE).split("\n")
+        self._lines += self._ended(unended) if unended else []
         self._parse()
+
+    def _ended(self, *lines: str) -> list[str]:
+        return [line + self._return for line in lines]
 
     def _parse(self) -> None:
         self.areas: dict[str, int] = {}  # With the row of the heading.
@@ -41,7 +47,7 @@ class Index:
                 self.entries.append(Entry(area, script[1] if script else "", line.strip(), row))
 
     def text(self) -> str:
-        return self._mark + self._newline.join([*self._lines, ""])
+        return self._mark + "\n".join([*self._lines, ""])
 
     def area_named(self, name: str) -> str | None:
         return next((area for area in self.areas if area.casefold() == name.strip().casefold()), None)
@@ -52,15 +58,17 @@ class Index:
     def put(self, script: str, area: str, line: str) -> None:
         old = self.entry_of(script)
         if old and old.area == self.area_named(area):
-            self._lines[old.row] = line
+            self._lines[old.row] = line + "\r" * self._lines[old.row].endswith("\r")
         else:
             self.remove(script)
             if known := self.area_named(area):
                 rows = [entry.row for entry in self.entries if entry.area == known]
                 after = max(rows, default=self.areas[known]) + 1
-                self._lines[after:after] = ["", line]
+                is_packed = after < len(self._lines) and self._lines[after].strip()
+                self._lines[after:after] = self._ended(line) if is_packed else self._ended("", line)
             else:
-                self._lines += ["", f"## {area}", "", line]
+                gap = [""] if self._lines and self._lines[-1].strip() else []
+                self._lines += self._ended(*gap, f"## {area}", "", line)
         self._parse()
 
     def remove(self, script: str) -> None:

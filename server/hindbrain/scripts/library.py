@@ -54,13 +54,13 @@ class Library:
 
         return FileLock(self.state_folder() / f"{purpose}.lock")
 
-    def index_text(self) -> str:
+    def index_text(self, errors: str = "replace") -> str:
+        """With `surrogateescape`, bytes that are not UTF-8 survive an edit of another line."""
         try:
             raw = (self.root / INDEX).read_bytes()
         except FileNotFoundError:
             return ""
-        # Bytes that are not UTF-8 survive an edit of another line.
-        return raw.decode("utf-16") if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else raw.decode(errors="surrogateescape")
+        return raw.decode("utf-16", "replace") if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else raw.decode(errors=errors)
 
     def index(self) -> Index:
         """For reading only: it is shared between callers."""
@@ -97,7 +97,7 @@ class Library:
         if chosen := self.chosen_test(name):
             return chosen
         own, in_python = self.root / "tests" / f"test_{name}", self.root / "tests" / f"test_{Path(name).stem}.py"
-        if not own.exists() and in_python.exists():
+        if not own.exists() and in_python.exists() and not self.has(f"{Path(name).stem}.py"):
             return ScriptTest(in_python, None)
         return ScriptTest(own, self.runner_of(name))
 

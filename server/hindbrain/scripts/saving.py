@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,7 +50,7 @@ def save(libraries: Libraries, new: Submission, allow: Sequence[str], is_cancell
         # The test took time, and other saves may have landed meanwhile.
         _check_place(libraries, library, new)
         changes, verb = _changes(library, new), "Update" if library.has(new.name) else "Add"
-        index = Index(library.index_text())
+        index = Index(library.index_text("surrogateescape"))
         index.put(new.name, new.area.strip(), new.line)
         _apply(library, changes, index)
         records.note_test(library, new.name, records.digest(library, new.name), passed=True)
@@ -60,9 +61,9 @@ def remove(library: Library, name: str) -> str:
     with library.lock():
         files = [f"scripts/{name}{suffix}" for suffix in ("", RUNNER_SUFFIX, TEST_SUFFIX)]
         changes = dict.fromkeys(files + _own_test(library, name))
-        index = Index(library.index_text())
+        index = Index(library.index_text("surrogateescape"))
         index.remove(name)
-        _refuse_links(library, ["scripts", "tests", INDEX])
+        _require_plain(library, ["scripts", "tests", INDEX])
         _apply(library, changes, index)
         records.erase(library, name)
         return _publish(library, changes, f"Remove {name}", None)
@@ -98,7 +99,7 @@ def _check_fields(new: Submission, allow: Sequence[str]) -> None:
 
 
 def _check_place(libraries: Libraries, library: Library, new: Submission) -> None:
-    _refuse_links(library, ["scripts", "tests", INDEX, f"scripts/{new.name}"])
+    _require_plain(library, ["scripts", "tests", INDEX, f"scripts/{new.name}"])
     index = library.index()
     exists = library.has(new.name) or index.entry_of(new.name) is not None
     if exists and not new.replace:
@@ -122,7 +123,7 @@ def _changes(library: Library, new: Submission) -> dict[str, bytes | None]:
         f"tests/{test_name}": new.test.encode("utf-8", "replace"),
         f"scripts/{new.name}{TEST_SUFFIX}": None,
     }
-    if test_runner or test_name != f"test_{new.name}":
+    if test_runner or test_name != f"test_{new.name}" or (old_test and old_test.path.name == test_name):
         choice = {"name": test_name, **({"runner": test_runner} if test_runner else {})}
         changes[f"scripts/{new.name}{TEST_SUFFIX}"] = _json(choice)
     if new.runner or not library.has(new.name):
@@ -132,7 +133,7 @@ def _changes(library: Library, new: Submission) -> dict[str, bytes | None]:
         raise HindbrainError(f"tests/{test_name} is the test of {users[0]}. Choose another name or test_name.")
     for path in _own_test(library, new.name) if library.has(new.name) else ():
         changes.setdefault(path, None)
-    _refuse_links(library, list(changes))
+    _require_plain(library, list(changes))
     return changes
 
 
@@ -142,15 +143,23 @@ def _own_test(library: Library, name: str) -> list[str]:
 
 
 def _other_users(library: Library, name: str, test_name: str) -> list[str]:
-    """Scripts of one stem, such as a.py and a.sh, can end up with the same test file."""
-    siblings = [other for other in library.names() if other != name and other.split(".")[0] == name.split(".")[0]]
-    return [other for other in siblings if library.test_of(other).path.name == test_name]
+    """Scripts of one stem, such as a.py and a.sh, can end up with the same test file, and a sidecar can name any."""
+    users = []
+    for other in library.names():
+        is_sibling = other.split(".")[0] == name.split(".")[0]
+        if other != name and (is_sibling or library.script(other + TEST_SUFFIX).exists()):
+            # Another script's broken sidecar is reported when that script is used.
+            with suppress(HindbrainError):
+                users += [other] if library.test_of(other).path.name == test_name else []
+    return users
 
 
-def _refuse_links(library: Library, paths: Sequence[str]) -> None:
+def _require_plain(library: Library, paths: Sequence[str]) -> None:
     for path in paths:
         if (library.root / path).is_symlink():
             raise HindbrainError(f"{library.root / path} is a symbolic link, and nothing is written through one.")
+        if path not in ("scripts", "tests") and (library.root / path).is_dir():
+            raise HindbrainError(f"{library.root / path} is a folder, where a file has to go. Move it away.")
 
 
 def _apply(library: Library, changes: gate.Changes, index: Index) -> None:
