@@ -4,12 +4,13 @@ import os
 import re
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from hindbrain.operations.session import Session
 from hindbrain.palace import limits
 from hindbrain.palace.errors import HindbrainError
-from hindbrain.scripts import gate, process, records
+from hindbrain.scripts import gate, locations, process, records
 from hindbrain.scripts.libraries import Libraries
 from hindbrain.scripts.library import Library
 from hindbrain.scripts.runners import command_for
@@ -17,6 +18,8 @@ from hindbrain.scripts.runners import command_for
 DEFAULT_SECONDS = 300
 _LONGEST_SECONDS = 3_600
 _IRREVERSIBLE = re.compile(r"\[[^\[\]]*\birreversible\b[^\[\]]*\]", re.IGNORECASE)
+# The flag itself, or its name in quotes as option parsers take it. Mere talk of a dry run does not count.
+_DRY_RUN_FLAG = re.compile(rb"""(?:--|["'])dry-run\b""")
 
 
 class Verdict(NamedTuple):
@@ -42,8 +45,7 @@ def run_for_agent(
     library, command, variables = _prepare(session, name, arguments)
     if not confirm:
         _refuse_irreversible(library, name, arguments)
-    folder = session.folder if os.path.isdir(session.folder) else None
-    done = process.run(command, folder, variables, process.Limits(timeout, is_cancelled), stdin)
+    done = process.run(command, _working_folder(session), variables, process.Limits(timeout, is_cancelled), stdin)
     ending = f"[{done.stopped}; its process group was ended]" if done.stopped else f"[exit {done.code}]"
     parts = [done.stdout.rstrip("\n"), done.stderr.strip() and f"[stderr]\n{done.stderr.rstrip()}"]
     text = "\n".join(filter(None, [*parts, "" if done.is_ok else ending]))
@@ -54,9 +56,9 @@ def run_for_agent(
 def run_in_terminal(session: Session, name: str, arguments: Sequence[str]) -> int:
     """The script has the terminal's own streams, and Ctrl-C reaches it."""
     library, command, variables = _prepare(session, name, arguments)
-    code = subprocess.run(command, env=process.environment(variables)).returncode
+    code = process.exit_code(subprocess.run(command, env=process.environment(variables)).returncode)
     records.note_run(library, name, f"[exit {code}]" if code else "", session.settings.allow)
-    return code if code >= 0 else 128 - code
+    return code
 
 
 def run_tests(libraries: Libraries, name: str = "") -> Iterator[Verdict]:
@@ -71,6 +73,15 @@ def run_tests(libraries: Libraries, name: str = "") -> Iterator[Verdict]:
                 raise
             passed, output = False, str(error)
         yield Verdict(script, library.scope, passed, output)
+
+
+def _working_folder(session: Session) -> str | None:
+    """Where the user works, unless that lies outside a project that they named."""
+    folder = session.folder
+    named = locations.project_root(folder) if os.environ.get(locations.PROJECT_VARIABLE) else None
+    if named and not Path(folder).resolve().is_relative_to(named):
+        folder = named
+    return folder if os.path.isdir(folder) else None
 
 
 def _prepare(session: Session, name: str, arguments: Sequence[str]) -> tuple[Library, list[str], dict[str, str]]:
@@ -88,7 +99,7 @@ def _refuse_irreversible(library: Library, name: str, arguments: Sequence[str]) 
         return
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     # A script that has never heard of the flag would ignore it and do the real thing.
-    knows_flag = re.search(rb"dry.?run", entry.line.encode(errors="replace") + library.script(name).read_bytes(), re.I)
+    knows_flag = _DRY_RUN_FLAG.search(entry.line.encode(errors="replace") + library.script(name).read_bytes())
     if not (knows_flag and "--dry-run" in options):
         first = (
             "Run it with --dry-run first, show the user, and"

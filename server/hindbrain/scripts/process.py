@@ -40,6 +40,11 @@ def environment(extra: Mapping[str, str]) -> dict[str, str]:
     return {**os.environ, "PYTHONIOENCODING": "utf-8", **extra}
 
 
+def exit_code(returned: int) -> int:
+    """As a shell reports it: 128 plus the number of a signal that ended the process."""
+    return returned if returned >= 0 else 128 - returned
+
+
 def run(
     command: Sequence[str], folder: str | None, extra_environment: Mapping[str, str], limits: Limits, stdin: str = ""
 ) -> Finished:
@@ -51,7 +56,7 @@ def run(
             stderr=subprocess.PIPE,
             bufsize=0,
             cwd=folder,
-            env=environment(extra_environment),
+            env=environment({**extra_environment, **({"PWD": folder} if folder else {})}),
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
@@ -70,7 +75,7 @@ def run(
     finally:
         _end(process)
     _join([waiter, *readers])
-    return Finished(process.wait(), stdout.text(), stderr.text(), stopped)
+    return Finished(exit_code(process.wait()), stdout.text(), stderr.text(), stopped)
 
 
 @atexit.register
