@@ -75,10 +75,12 @@ def cli(context: click.Context, tools: str) -> None:
         return
     if sys.stdin.isatty():
         click.echo("Serving MCP on stdin and stdout. For the commands, press Ctrl-C and add --help.", err=True)
+    from hindbrain.hosts.runtime import follow_this_runtime
     from hindbrain.mcp.stdio import serve_stdio
     from hindbrain.mcp.tool_sets import TOOL_SETS
     from hindbrain.operations.session import Palace
 
+    follow_this_runtime()
     serve_stdio(Palace(settings_of(context)), TOOL_SETS[tools])
 
 
