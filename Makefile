@@ -2,17 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 READY := .venv/.ready
+HOSTS := .tools/hosts
 
 # Tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format constraints
+.PHONY: demo test test-hosts lint format constraints
 
 demo: $(READY)
 	$(BIN)/hindbrain demo
 
 test: $(READY)
 	PYTHONWARNDEFAULTENCODING=1 $(BIN)/pytest -q -n auto --maxprocesses 4
+
+test-hosts: $(READY) $(HOSTS)/.ready
+	PATH="$(abspath $(dir $(UV))):$$PATH" $(BIN)/pytest -q -n 2 tests/real_hosts
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -31,6 +35,12 @@ constraints: | $(UV)
 $(READY): pyproject.toml constraints.txt | $(UV)
 	$(UV) venv -q --allow-existing --python $(PYTHON) .venv
 	$(UV) pip install -q --python .venv --compile-bytecode -c constraints.txt --group dev -e .
+	touch $@
+
+$(HOSTS)/.ready: tests/real_hosts/package.json
+	mkdir -p $(HOSTS)
+	cp $< $(HOSTS)
+	cd $(HOSTS) && npm install --no-package-lock --no-audit --no-fund --loglevel=error
 	touch $@
 
 .tools/uv/bin/uv:
