@@ -7,7 +7,7 @@ HOSTS := .tools/hosts
 # Tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-hosts lint format constraints
+.PHONY: bundles demo test test-hosts lint format constraints
 
 demo: $(READY)
 	$(BIN)/hindbrain demo
@@ -27,6 +27,9 @@ lint: $(READY)
 format: $(READY)
 	$(BIN)/ruff check --fix-only -q .
 	$(BIN)/ruff format -q .
+
+bundles: $(READY)
+	$(BIN)/python tools/make_bundles.py
 
 constraints: | $(UV)
 	$(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate \

@@ -10,6 +10,7 @@ import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
+from hindbrain.hosts.protocols import server_instructions
 from hindbrain.mcp.roots import Roots
 from hindbrain.mcp.tool import Call, Tool
 from hindbrain.operations.replies import compact_json
@@ -20,11 +21,6 @@ from hindbrain.version import VERSION
 
 Context = ServerRequestContext[Any]
 
-INSTRUCTIONS = (
-    "Before you answer about past work, people, projects or decisions, call mempalace_search."
-    " Quote what you find. If nothing is found, say so and do not guess. New work needs no search."
-    " Before you write helper code, look for a saved script with mm_list; save reusable helpers with mm_save."
-)
 _SECONDS_BETWEEN_REPORTS = 0.2
 
 
@@ -55,8 +51,9 @@ def build_server(palace: Palace, tools: Sequence[Tool]) -> Server[Any]:
             log(tool.name, describe_bug(error))
             return _failure(tool.name, f"Hindbrain hit a bug ({type(error).__name__}). `hindbrain doctor` shows where.")
 
+    instructions = server_instructions(list(by_name))
     return Server(
-        "hindbrain", version=VERSION, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+        "hindbrain", version=VERSION, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
     )
 
 
