@@ -15,9 +15,9 @@ _IDENTITY = {"name": NAME, "version": VERSION, "description": _DESCRIPTION}
 _AUTHOR = {"name": "The Hindbrain authors"}
 _MANIFEST = {**_IDENTITY, "author": _AUTHOR, "license": "MIT", "keywords": ["memory", "search", "scripts", "mcp"]}
 
-# The host starts this in the user's project, whose uv settings must not count. Without --no-cache, uv would hold its
-# cache's lock for as long as the server runs.
-_START = ["uv", "run", "--no-config", "--no-cache", "--script"]
+# The host starts this in the user's project. `uv run` would execute that project's .venv; `uv tool run` does not.
+# Without --no-cache, `uv cache clean` would wait for as long as the server runs.
+_START = ["uv", "tool", "run", "-q", "--no-config", "--no-cache", "--python", ">=3.11", "python", "-I"]
 _START_SCRIPT = "integrations/start.py"
 
 # `make bundles` owns everything in these.
