@@ -10,9 +10,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hindbrain.recall.model_files import hub_cache
+
+if TYPE_CHECKING:
+    from mcp import Client
 
 HINDBRAIN = [sys.executable, "-m", "hindbrain"]
 
@@ -60,6 +63,23 @@ def seconds_of(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
+
+
+def connect(*arguments: str, command: Sequence[str] = HINDBRAIN) -> "Client":
+    """An MCP client of a real server process."""
+    from mcp import Client, StdioServerParameters
+
+    program, *rest = [*command, *arguments]
+    return Client(StdioServerParameters(command=program, args=rest, env=dict(os.environ), cwd=os.environ["HOME"]))
+
+
+async def timed_call(client: "Client", tool: str, **arguments: object) -> tuple[float, str]:
+    started = time.perf_counter()
+    result = await client.call_tool(tool, arguments)
+    seconds = time.perf_counter() - started
+    if result.is_error:
+        raise RuntimeError(result.content[0].text)
+    return seconds, result.content[0].text
 
 
 def percentile(values: Sequence[float], share: int) -> float:

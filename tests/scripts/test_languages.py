@@ -141,7 +141,7 @@ def block_needing(folder, module, source):
 def test_inline_dependencies_reach_the_script_and_its_test_through_uv(uv, session, home, test_has_block):
     code = block_needing(home, "bars", 'join = "|".join') + "import bars, sys\nprint(bars.join(sys.argv[1:]))\n"
     opening = block_needing(home, "checks", "") + "import checks\n" if test_has_block else ""
-    with pytest.raises(HindbrainError, match="passes against both"):
+    with pytest.raises(HindbrainError, match="passes against an empty file"):
         save(session, "join.py", code, opening + "import bars\n")
     save(session, "join.py", code, opening + PYTHON_TEST)
     assert run_for_agent(session, "join.py", AWKWARD) == (True, "|".join(AWKWARD))

@@ -46,7 +46,11 @@ def save_script(session: Session, new: Submission, is_cancelled: Callable[[], bo
 
 
 def remove_script(session: Session, name: str, scope: str = "") -> str:
-    library = Libraries(session.folder).holding(name, scope)
+    libraries = Libraries(session.folder)
+    # A line whose script was deleted by hand can be removed too.
+    listed = [each for each in libraries.usable if each.index().entry_of(name) and scope in ("", each.scope)]
+    is_left_over = bool(name and listed) and not any(each.has(name) for each in libraries.usable)
+    library = listed[0] if is_left_over else libraries.holding(name, scope)
     return f"Removed {name} from the {library.scope} library; {saving.remove(library, name)}."
 
 

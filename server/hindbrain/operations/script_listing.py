@@ -21,7 +21,9 @@ def list_scripts(session: Session, areas: Sequence[str] = (), query: str = "", s
     if script.strip():
         return _one(libraries, script.strip())
     if query.strip():
-        text = _matches(session, libraries, query)
+        for area in areas:
+            _area(libraries, area)
+        text = _matches(session, libraries, query, {area.strip().casefold() for area in areas})
     else:
         text = "\n\n".join(_area(libraries, area) for area in areas) or _areas(libraries)
     return "\n\n".join(filter(None, [text, libraries.refusal]))
@@ -71,21 +73,24 @@ def _area(libraries: Libraries, area: str) -> str:
     return "\n\n".join(blocks)
 
 
-def _matches(session: Session, libraries: Libraries, query: str) -> str:
+def _matches(session: Session, libraries: Libraries, query: str, areas: set[str]) -> str:
     limits.check_length(query, "The query", limits.QUERY_CHARS)
     palace = session.palace
-    matches, weak = palace.script_finder.find(libraries.usable, query, _MATCHES, palace.model.embedder())
+    matches, weak = palace.script_finder.find(
+        libraries.usable, query, limits.RESULTS if areas else _MATCHES, palace.model.embedder()
+    )
     matches = [match for match in matches if match.hit.score >= matches[0].hit.score / 3]
     lines = {}
     for library in libraries.usable:
         wanted = {match.name for match in matches if match.library == library}
         entries = [entry for entry in entries_of(library) if entry.script in wanted]
+        entries = [entry for entry in entries if not areas or entry.area.casefold() in areas]
         for entry, line in zip(entries, lines_of(libraries, library, entries), strict=True):
             lines[library, entry.script] = f"{line}  ({entry.area}, {library.scope})"
     found = [lines[key] for match in matches if (key := (match.library, match.name)) in lines]
     if not found:
         return "No script matches."
-    return "\n".join(["No script matches well. The nearest:" if weak else "Best matches first:", *found])
+    return "\n".join(["No script matches well. The nearest:" if weak else "Best matches first:", *found[:_MATCHES]])
 
 
 def _one(libraries: Libraries, name: str) -> str:

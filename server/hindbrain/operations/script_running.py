@@ -17,8 +17,9 @@ from hindbrain.scripts.runners import command_for
 
 DEFAULT_SECONDS = 300
 _LONGEST_SECONDS = 3_600
-_IRREVERSIBLE = re.compile(r"\[[^\[\]]*\birreversible\b[^\[\]]*\]", re.IGNORECASE)
+_IRREVERSIBLE = re.compile(r"\[[^\[\]]*\birreversi?a?ble\b[^\[\]]*\]", re.IGNORECASE)
 # The flag itself, or its name in quotes as option parsers take it. Mere talk of a dry run does not count.
+_COMMENT_LINE = re.compile(rb"(?m)^[ \t]*(?:#|//|-- ).*")
 _DRY_RUN_FLAG = re.compile(rb"""(?:--|["'])dry-run\b""")
 
 
@@ -67,6 +68,10 @@ def run_tests(libraries: Libraries, name: str = "") -> Iterator[Verdict]:
         tested = records.digest(library, script)
         try:
             passed, output = gate.run_test(library, script, is_cancelled=lambda: False)
+            # Clearing the mark takes what a save takes, or gutting the test would clear it.
+            is_doubted = passed and bool(records.unverified(library, [script]))
+            if is_doubted and gate.passes_when_empty(library, script, {}, is_cancelled=lambda: False):
+                passed, output = False, f"The test passes, but {gate.CHECKS_NOTHING}"
             records.note_test(library, script, tested, passed)
         except HindbrainError as error:
             if name:
@@ -87,9 +92,8 @@ def _working_folder(session: Session) -> str | None:
 def _prepare(session: Session, name: str, arguments: Sequence[str]) -> tuple[Library, list[str], dict[str, str]]:
     libraries = Libraries(session.folder)
     library = libraries.holding(name)
-    # Python's caches would change a pinned library's contents, and so end its trust.
-    is_pinned = library.scope == "project" and libraries.standing == "pinned"
-    variables = {"PYTHONDONTWRITEBYTECODE": "1"} if is_pinned else {}
+    # Python's caches would litter the library, and end the trust in a pinned one.
+    variables = {"PYTHONDONTWRITEBYTECODE": "1"} if name.endswith(".py") or libraries.standing == "pinned" else {}
     return library, command_for(library.script(name), library.runner_of(name), arguments), variables
 
 
@@ -99,7 +103,7 @@ def _refuse_irreversible(library: Library, name: str, arguments: Sequence[str]) 
         return
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     # A script that has never heard of the flag would ignore it and do the real thing.
-    knows_flag = _DRY_RUN_FLAG.search(entry.line.encode(errors="replace") + library.script(name).read_bytes())
+    knows_flag = _DRY_RUN_FLAG.search(_COMMENT_LINE.sub(b"", library.script(name).read_bytes()))
     if not (knows_flag and "--dry-run" in options):
         first = (
             "Run it with --dry-run first, show the user, and"

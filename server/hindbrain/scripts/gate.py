@@ -13,6 +13,7 @@ from hindbrain.scripts.library import Library
 from hindbrain.scripts.runners import command_for
 
 TEST_SECONDS = 600
+CHECKS_NOTHING = "it also passes against an empty file. Make it run the script at $MM_SCRIPT and check the result."
 _OUTPUT_CHARS = 3_000
 _TOO_BIG_TO_COPY = ("node_modules", ".venv", "venv")
 
@@ -41,14 +42,15 @@ def require_pass(library: Library, name: str, changes: Changes, is_cancelled: Ca
         if not passed:
             raise GateError(f"test failed, so nothing was saved:\n{output.replace(str(stage.root), str(library.root))}")
     # A second copy, since the first run may have left files that would make any script pass.
-    with _staged(library, changes) as stage:
-        if run_test(stage, name, is_cancelled, empty=True)[0]:
-            raise GateError(
-                "test failed to tell the script from an empty file: it passes against both, so nothing was saved."
-                " Make it run the script at $MM_SCRIPT and check the result."
-            )
+    if passes_when_empty(library, name, changes, is_cancelled):
+        raise GateError(f"test failed, so nothing was saved: {CHECKS_NOTHING}")
     if is_cancelled():
         raise GateError("The call was cancelled, so nothing was saved.")
+
+
+def passes_when_empty(library: Library, name: str, changes: Changes, is_cancelled: Callable[[], bool]) -> bool:
+    with _staged(library, changes) as stage:
+        return run_test(stage, name, is_cancelled, empty=True)[0]
 
 
 @contextmanager

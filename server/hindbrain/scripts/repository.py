@@ -75,7 +75,7 @@ def remotes(folder: Path) -> list[str]:
 def publish(folder: Path, paths: Sequence[str], message: str, push: bool | None) -> str:
     """Commit these paths alone, and push if that is wanted. Returns what happened; a failure undoes no save."""
     if not is_repository(folder):
-        return "not a git repository"
+        return "no commit, as the library is not a git repository"
     try:
         tracked = git(folder, "ls-files", "-z", "--", *paths).split("\0")
         paths = [path for path in paths if path in tracked or (folder / path).exists()]
@@ -94,5 +94,6 @@ def publish(folder: Path, paths: Sequence[str], message: str, push: bool | None)
         remote = "origin" if "origin" in known or not known else known[0]
         git(folder, "push", "--quiet", *([] if has_upstream else ["--set-upstream", remote, "HEAD"]))
     except GitError as error:
-        return f"committed, but the push failed ({error})"
+        mend = f"; run `git pull --rebase` and `git push` in {folder}" if "[rejected]" in str(error) else ""
+        return f"committed, but the push failed ({error}){mend}"
     return "committed and pushed"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -107,6 +108,8 @@ def _check_place(libraries: Libraries, library: Library, new: Submission) -> Non
     if not exists:
         if other := next((other for other in libraries.usable if other != library and other.has(new.name)), None):
             raise HindbrainError(f"The {other.scope} library has a {new.name}. Choose another name, or that scope.")
+        if new.name.endswith(".py") and new.name[:-3] in sys.stdlib_module_names:
+            raise HindbrainError(f"{new.name} would hide Python's own module from every other script. Choose another.")
         if new.replace:
             raise HindbrainError(f"There is no {new.name} to replace. Save it without replace.")
     if not new.new_area and not index.area_named(new.area):

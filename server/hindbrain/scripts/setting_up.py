@@ -7,7 +7,7 @@ from hindbrain.palace.errors import HindbrainError
 from hindbrain.palace.files import write_atomically
 from hindbrain.palace.project import find_project, shared_git_folder
 from hindbrain.palace.settings import absolute
-from hindbrain.scripts import locations, repository, trust
+from hindbrain.scripts import locations, records, repository, trust
 from hindbrain.scripts.index import TITLE
 from hindbrain.scripts.library import INDEX, Library
 
@@ -29,8 +29,13 @@ def set_up_personal(folder: str, mode: str, path: str, remote: str, git: bool, p
     _lay_out(root)
     if (git or remote) and not repository.is_repository(root):
         repository.git(root, "init", "--quiet")
+    moved = ""
     if remote and mode != "clone":
-        repository.git(root, "remote", "set-url" if "origin" in repository.remotes(root) else "add", "origin", remote)
+        old = repository.git(root, "config", "remote.origin.url", may_fail=True)
+        repository.git(root, "remote", "set-url" if old else "add", "origin", remote)
+        moved = repository.without_password(f" Its origin was {old}, and is now {remote}.") * (old not in ("", remote))
+    library = Library("personal", root)
+    records.unverified(library, library.names())  # From now on, a change by hand is noticed.
     if push is not None and repository.is_repository(root):
         repository.set_pushes(root, push)
     if path:
@@ -38,7 +43,7 @@ def set_up_personal(folder: str, mode: str, path: str, remote: str, git: bool, p
     saves = "saves are not under git"
     if repository.is_repository(root):
         saves = "saves are committed and " + ("pushed" if repository.pushes(root) else "not pushed")
-    return f"The personal library is ready at {root}; {saves}."
+    return f"The personal library is ready at {root}; {saves}.{moved}"
 
 
 def set_up_project(folder: str, shared: bool | None) -> str:
@@ -50,7 +55,7 @@ def set_up_project(folder: str, shared: bool | None) -> str:
     if checkout and shared is None:
         raise HindbrainError(
             "This project is in git. Ask the user whether its library is to be shared through git or private,"
-            " and set up again with `shared`."
+            " and set up again with `shared` (--shared or --no-shared)."
         )
     if any(part.is_symlink() for part in (path, path / INDEX, path / _SHARED_MARK)):
         raise HindbrainError(f"{path} is or holds a symbolic link, and nothing is written through one.")
@@ -65,6 +70,8 @@ def set_up_project(folder: str, shared: bool | None) -> str:
     ready = f"The project library is ready at {path} ({'shared: commit it yourself' if shared else 'private'})."
     if checkout and not shared and repository.git(Path(root), "ls-files", "--", locations.FOLDER, may_fail=True):
         ready += f" Git still tracks files in it, until the user runs `git rm -r --cached {locations.FOLDER}`."
+    if not os.path.isdir(locations.personal_path()):
+        ready += " A personal library must be set up too."
     if trust.standing(Library("project", path)) in ("trusted", "pinned"):
         return ready
     return f"{ready} Before it can be used, the user must run `hindbrain trust --project` there."
