@@ -177,13 +177,13 @@ def test_a_line_over_the_limit_is_named_without_being_loaded(home):
 
 @every_host
 def test_a_long_file_resumes_from_every_checkpoint_and_no_bookmark_holds_text(build, home):
-    path = write(home / "talk.jsonl", build(*[f"walrus {n % 7} " * 500 for n in range(400)]))
+    path = write(home / "talk.jsonl", build(*[f"walrus {n % 7} " * 2000 for n in range(200)]))
     events = list(read_transcript(str(path)))
     marks = [(at, event) for at, event in enumerate(events) if isinstance(event, Checkpoint)]
     assert len(marks) > 3
     assert marks[-1][1].bytes_read == path.stat().st_size
     for at, mark in marks:
-        assert len(mark.resume) < 600
+        assert len(mark.resume) < mark.bytes_read / 100
         assert "walrus" not in mark.resume
         assert read(path, mark.resume)[0] == [event for event in events[at:] if not isinstance(event, Checkpoint)]
 

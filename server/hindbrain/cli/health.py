@@ -2,6 +2,7 @@ import click
 
 from hindbrain.cli.options import json_option, open_session, palace_named, palace_option, show
 from hindbrain.cli.styles import dim, printable, styled
+from hindbrain.operations.capture_health import describe_health
 from hindbrain.operations.doctor import doctor
 from hindbrain.operations.mining_report import counted
 from hindbrain.operations.session import Reply
@@ -28,6 +29,8 @@ def _status(reply: Reply) -> str:
         lines.append("`hindbrain mine` takes in this machine's agent history.")
     pending = reply.get("vectors_pending")
     lines.append(f"Model: {reply['model']}" + (f"; {counted(pending, 'vector')} pending" if pending else ""))
+    for host, health in reply.get("capture", {}).items():
+        lines.append(styled(f"Hooks of {host}: {describe_health(health)}", "red" if "error" in health else None))
     if "note" in reply:
         lines.append(styled(reply["note"], "yellow"))
     return "\n".join(lines)

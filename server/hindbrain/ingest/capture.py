@@ -18,14 +18,14 @@ from hindbrain.ingest.events import (
 from hindbrain.ingest.tally import Tally, signature_of
 from hindbrain.ingest.transcripts.reading import read_transcript
 from hindbrain.palace import names, times
-from hindbrain.palace.project import find_project
+from hindbrain.palace.project import find_project, is_in_any
 from hindbrain.palace.records import Bookmark, Drawer, make_id
-from hindbrain.palace.settings import is_inside
 from hindbrain.palace.store import Store
 from hindbrain.palace.wings import wing_of_project
 from hindbrain.palace.writing import Writer
 
 ROOM = "conversations"
+EXCLUDED = "its folder is in capture.exclude"
 _LARGEST_BATCH = 2_000
 
 
@@ -89,7 +89,7 @@ class Capture:
                 yield event.bytes_read
             elif (wing := self._wing_of(event.origin)) is None:
                 excluded = True
-                why_empty = why_empty and "its folder is in capture.exclude"
+                why_empty = why_empty and EXCLUDED
             else:
                 why_empty, said_at = "", event.said_at or said_at
                 bookmark = bookmark if bookmark.wing == wing else bookmark._replace(wing=wing)
@@ -150,9 +150,7 @@ class Capture:
     def _choose_wing(self, origin: Origin) -> str | None:
         options = self._options
         folder = origin.cwd or options.folder
-        project = find_project(folder, origin.remote)
-        places = [os.path.realpath(folder), project.root if project else ""] if folder and options.exclude else []
-        if any(is_inside(place, excluded) for place in places for excluded in options.exclude):
+        if is_in_any(folder, options.exclude):
             return None
         first = self._store.drawers.wing_of_conversation(origin.host, origin.conversation)
         if first is not None:
@@ -160,6 +158,7 @@ class Capture:
             return first
         if options.wing:
             return options.wing
+        project = find_project(folder, origin.remote)
         return wing_of_project(self._store, project, bind=not options.dry_run) if project else origin.host
 
     def _note_if_elsewhere(self, wing: str) -> None:

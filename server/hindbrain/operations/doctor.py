@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
+from hindbrain.operations.capture_health import capture_health, describe_health
 from hindbrain.operations.mining_report import counted
 from hindbrain.operations.session import Palace, Reply, Session
 from hindbrain.palace.errors import HindbrainError
@@ -37,6 +38,8 @@ def _checks(location: str | None) -> Iterator[Check]:
         if opened.state == "ok":
             yield _attempt("index", _index, session)
             yield _attempt("model", _model, session)
+    for host, health in capture_health().items():
+        yield Check("capture", "failed" if "error" in health else "ok", f"{host}: {describe_health(health)}")
     if lines := recent_lines(3):
         yield Check("log", "warning", f"The latest failures in {log_path()}:\n" + "\n".join(lines))
 

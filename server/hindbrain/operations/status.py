@@ -1,5 +1,6 @@
 from collections import Counter
 
+from hindbrain.operations.capture_health import capture_health
 from hindbrain.operations.session import Reply, Session, without_empty
 from hindbrain.palace import facts, times
 from hindbrain.palace.errors import DamagedIndexError
@@ -20,7 +21,7 @@ def status(session: Session) -> Reply:
         "wings": {wing: count for wing, count in wings.most_common() if wing},
         "rooms": dict(rooms.most_common()),
         "current_facts": sum(facts.holds(fact, now) for fact in store.facts.all(None)),
-        **without_empty({"current_wing": session.project_wing()}),
+        **without_empty({"current_wing": session.project_wing(), "capture": capture_health()}),
         "palace": store.location,
         "version": VERSION,
         **_index_status(session),

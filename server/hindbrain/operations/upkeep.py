@@ -4,8 +4,7 @@ import threading
 
 from hindbrain.operations.indexing import embedding_lock
 from hindbrain.operations.session import Palace, Session
-from hindbrain.palace.errors import HindbrainError
-from hindbrain.palace.log import describe_bug, log
+from hindbrain.palace.log import describe_failure, log
 
 # Hooks and other processes write without telling the server, so it looks this often.
 _POLL_SECONDS = 3.0
@@ -37,7 +36,7 @@ class Upkeep:
             try:
                 pause = _TURN_FOR_OTHERS_SECONDS if self._step() else _POLL_SECONDS
             except Exception as error:
-                log("upkeep", str(error) if isinstance(error, HindbrainError) else describe_bug(error))
+                log("upkeep", describe_failure(error))
                 pause = _RETRY_SECONDS
 
     def _step(self) -> bool:

@@ -3,7 +3,7 @@
 import os
 
 from hindbrain.palace import times
-from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.errors import HindbrainError, describe_os_error
 from hindbrain.palace.settings import home_folder, make_private_folder
 
 MAX_BYTES = 256_000
@@ -37,6 +37,13 @@ def describe_bug(error: BaseException) -> str:
         places.append(f"{os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}")
         frame = frame.tb_next
     return f"{type(error).__name__} at {' > '.join(places[-8:])}"
+
+
+def describe_failure(error: BaseException) -> str:
+    """Any exception, as a line for the log."""
+    if isinstance(error, HindbrainError):
+        return str(error)
+    return describe_os_error(error) if isinstance(error, OSError) else describe_bug(error)
 
 
 def recent_lines(count: int) -> list[str]:

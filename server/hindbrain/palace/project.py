@@ -3,7 +3,10 @@
 import os
 import posixpath
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from hindbrain.palace.settings import is_inside
 
 _WINDOWS_DRIVE = r"(?:/{0,2}\?/|/)?([A-Za-z])(?::|%3[Aa])(?=/|$)"
 _SOMEONES_HOME = r"/(?:root|home|Users|(?:home|Users)/[^/]+)?|(?:[A-Z]:|/mnt/[a-z])(?:/|/[Uu]sers(?:/[^/]+)?)?"
@@ -48,6 +51,15 @@ def find_project(folder: str, remote: str = "") -> Project | None:
             if main_project := find_project(path[: worktree.end("root")], remote):
                 return main_project._replace(checkout=checkout)
     return _project(posixpath.basename(text), path, path, remote)
+
+
+def is_in_any(folder: str, others: Sequence[str]) -> bool:
+    """Whether the folder, or the main folder of the worktree that it is in, lies in one of `others`."""
+    if not folder or not others:
+        return False
+    project = find_project(folder)
+    places = [os.path.realpath(folder), *([project.root] if project else [])]
+    return any(is_inside(place, other) for place in places for other in others)
 
 
 def current_branch(checkout: str) -> str:

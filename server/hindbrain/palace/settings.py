@@ -63,6 +63,12 @@ def load_settings(palace: str | None = None) -> Settings:
     )
 
 
+def local_settings() -> Settings:
+    """For hooks, which never wait on a network and never share anything unasked."""
+    settings = load_settings()
+    return settings._replace(palace=os.path.join(settings.home, "palace.db")) if "://" in settings.palace else settings
+
+
 def _read_config(path: str) -> dict[str, Any]:
     try:
         with open(path, "rb") as file:

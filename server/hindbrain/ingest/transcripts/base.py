@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ from hindbrain.ingest.transcripts import injected, own_calls, tool_text
 from hindbrain.ingest.transcripts.records import Record
 
 _OWN_CALLS_REMEMBERED = 200
+_FEW_TEXTS = 20
 
 
 class Malformed(Exception):
@@ -71,16 +73,36 @@ def stem(path: str) -> str:
 class Occurrences:
     """Keys for hosts without stable ids: the role, the text, and which occurrence of that text it is."""
 
-    def __init__(self) -> None:
-        self._counts: dict[str, int] = {}
+    def __init__(self, saved: str = "") -> None:
+        self._saved = saved
+        self._added: list[str] = []
+        self._counts: Counter[str] = Counter()
+        self._is_counted = not saved
+
+    def saved(self) -> str:
+        """A short mark for each text so far."""
+        return " ".join([self._saved, *self._added]).lstrip()
 
     def has(self, role: str, text: str) -> bool:
-        return f"{role}:{digest(text)}" in self._counts
+        return self._count(_mark(role, digest(text))) > 0
 
     def key(self, role: str, text: str) -> str:
-        name = f"{role}:{digest(text)}"
-        self._counts[name] = count = self._counts.get(name, 0) + 1
-        return f"{name}:{count}"
+        name = digest(text)
+        mark = _mark(role, name)
+        self._added.append(mark)
+        self._counts[mark] += 1
+        return f"{role}:{name}:{self._count(mark)}"
+
+    def _count(self, mark: str) -> int:
+        # For the few texts of one turn, searching the marks is quicker than counting them all.
+        if not self._is_counted and len(self._added) > _FEW_TEXTS:
+            self._counts.update(self._saved.split())
+            self._is_counted = True
+        return self._counts[mark] + (0 if self._is_counted else self._saved.count(mark))
+
+
+def _mark(role: str, name: str) -> str:
+    return role[0] + name[:10]
 
 
 class BaseReader:

@@ -38,12 +38,13 @@ class Reader(BaseReader):
             "cursor",
             folders[-2] if is_subagent else stem(path),
             stem(path) if is_subagent else "",
-            folder_of_slug(slug),
+            self.origin.cwd or folder_of_slug(slug),
         )
-        self._occurrences = Occurrences()
+        self.said_at = state.get("said_at")
+        self._occurrences = Occurrences(state.get("occurrences", ""))
 
-    def state(self) -> None:
-        """Keys count every earlier text, which is too much to save."""
+    def state(self) -> Record:
+        return {**(super().state() or {}), "said_at": self.said_at, "occurrences": self._occurrences.saved()}
 
     def read(self, record: Record) -> Iterator[Event]:
         if "role" not in record or (role := text_field(record, "role")) not in ("user", "assistant"):

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from hindbrain.ingest.events import Event, LeftOut, Origin, Outcome
+from hindbrain.ingest.events import Event, LeftOut, Outcome
 from hindbrain.ingest.transcripts import injected
 from hindbrain.ingest.transcripts.base import (
     BaseReader,
@@ -31,6 +31,8 @@ _HOST_PROMPTS = (
     r"|(?:<session_context>\s*)?This is the Gemini CLI\. We are setting up the context"
     r"|Here is (?:the user's editor context|a summary of changes in the user's editor context)"
 )
+# Only recent messages are changed by id. Older ones return only in a rewrite, and are known there by their text.
+_IDS_REMEMBERED = 300
 _AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 _AFTER_CONTEXT = "Got it. Thanks for the context!"
 _REFERENCED_FILES = "\n--- Content from referenced files ---"
@@ -44,19 +46,27 @@ class Reader(BaseReader):
     def __init__(self, path: str, state: Record) -> None:
         super().__init__(path, state)
         self._folder = os.path.dirname(path)
-        self.origin = Origin("gemini", self.origin.conversation, cwd=_project_root(self._folder))
-        self._occurrences = Occurrences()
-        self._written: dict[str, tuple[int, str]] = {}  # Length and digest of each id's text so far.
-        self._called: set[str] = set()
-        self._answered: set[str] = set()
-        self._shows_typed_text = False
+        self.origin = self.origin._replace(host="gemini", cwd=_project_root(self._folder))
+        self._occurrences = Occurrences(state.get("occurrences", ""))
+        # Length and digest of each id's text so far.
+        self._written: dict[str, tuple[int, str]] = {name: (n, known) for name, n, known in state.get("written", ())}
+        self._is_answered: dict[str, bool] = dict(state.get("calls", ()))
+        self._shows_typed_text: bool = state.get("shows_typed_text", False)
         # Compression reopens the chat, writes a summary as the user, and copies the last messages under new ids.
         self._reopened = False
         self._possible_summary: Record | None = None
         self._copying = False
 
-    def state(self) -> None:
-        """Keys count every earlier text, which is too much to save."""
+    def state(self) -> Record | None:
+        if self._reopened or self._possible_summary or self._copying:
+            return None
+        return {
+            **(super().state() or {}),
+            "occurrences": self._occurrences.saved(),
+            "written": [(name, *known) for name, known in list(self._written.items())[-_IDS_REMEMBERED:]],
+            "calls": list(self._is_answered.items())[-_IDS_REMEMBERED:],
+            "shows_typed_text": self._shows_typed_text,
+        }
 
     def read(self, record: Record) -> Iterator[Event]:
         held, self._possible_summary = self._possible_summary, None
@@ -122,7 +132,7 @@ class Reader(BaseReader):
         for call in blocks_field(entry, "toolCalls") if entry.get("toolCalls") else ():
             yield from self._tool_call(call)
         for part in parts:
-            if (key := detail(part, "functionResponse", "id")) in self._called:
+            if (key := detail(part, "functionResponse", "id")) in self._is_answered:
                 yield from self._response(key, [part], "")
 
     def _new_text(self, name: str, text: str) -> str:
@@ -150,8 +160,8 @@ class Reader(BaseReader):
 
     def _tool_call(self, call: Record) -> Iterator[Event]:
         key = text_field(call, "id")
-        if key not in self._called:
-            self._called.add(key)
+        if key not in self._is_answered:
+            self._is_answered[key] = False
             yield from self.call(key, text_field(call, "name"), call.get("args"))
         if call.get("result") or call.get("status") in ("success", "error", "cancelled"):
             self.said_at = stamp_of(call.get("timestamp")) or self.said_at
@@ -159,9 +169,9 @@ class Reader(BaseReader):
             yield from self._response(key, parts, detail(call, "status"))
 
     def _response(self, key: str, parts: list[Record], status: str) -> Iterator[Event]:
-        if key in self._answered:
+        if self._is_answered[key]:
             return
-        self._answered.add(key)
+        self._is_answered[key] = True
         outcome: Outcome = "failed" if status in ("error", "cancelled") else "ok"
         outputs, words = [], ""
         for part in parts:

@@ -46,7 +46,7 @@ def _read(file: BinaryIO, path: str, bookmark: resuming.Bookmark) -> Iterator[Ev
     if bookmark.done < os.fstat(file.fileno()).st_size:
         module = __import__(f"{__package__}.{bookmark.module}", fromlist=["Reader"])
         reader: BaseReader = module.Reader(path, bookmark.state)
-        end = bookmark.start
+        end, step = bookmark.start, _CHECKPOINT_BYTES
         for scanned in scan(file, bookmark.start):
             # A record that was read before its newline arrived starts before `done` and now ends after it.
             is_new = (end.offset >= bookmark.done) if scanned.record else (scanned.end.offset > bookmark.done)
@@ -54,9 +54,12 @@ def _read(file: BinaryIO, path: str, bookmark: resuming.Bookmark) -> Iterator[Ev
             events = _events(reader, scanned)
             if is_new:
                 yield from events
-            if end.offset >= bookmark.done + _CHECKPOINT_BYTES:
+            if end.offset >= bookmark.done + step:
                 bookmark = _advanced(bookmark, reader, end)
-                yield Checkpoint(resuming.save(bookmark, file), bookmark.done)
+                resume = resuming.save(bookmark, file)
+                # A state that grows with the file is saved ever less often, which keeps the whole linear.
+                step = max(_CHECKPOINT_BYTES, 4 * len(resume))
+                yield Checkpoint(resume, bookmark.done)
         bookmark = _advanced(bookmark, reader, end)
     yield Checkpoint(resuming.save(bookmark, file), bookmark.done)
 

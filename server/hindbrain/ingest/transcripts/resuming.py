@@ -15,7 +15,7 @@ _WINDOW_BYTES = 2048
 class Bookmark(NamedTuple):
     """Reading starts again at `start` with the reader's `state`, and is silent until `done`.
 
-    The two differ when a reader holds what may not be saved: message text, or a count of every text so far.
+    The two differ when a reader holds what may not be saved: message text.
     """
 
     module: str

@@ -1,0 +1,79 @@
+"""What a launcher runs: `main()` with a host and an event as arguments. It always exits 0 with one JSON object."""
+
+import json
+import os
+import sys
+import time
+
+from hindbrain.version import VERSION
+
+# Hosts give a hook at least 10 seconds. Whatever hangs, such as a stdin that never closes, ends before that.
+_LONGEST_SECONDS = 8
+_STARTED = time.time() - time.process_time()
+
+
+def main() -> None:
+    try:
+        _end_when_overdue()
+        reply = _probe() if os.environ.get("HINDBRAIN_HOOK_PROBE") else _answer()
+    except BaseException as error:
+        _log_failure(error)
+        reply = {}
+    _finish(reply)
+
+
+def _answer() -> dict[str, object]:
+    raw = sys.stdin.buffer.read()
+    from hindbrain.hooks.payload import parse_call, variable
+
+    if variable("DISABLE_HOOK").lower() in ("1", "true", "yes", "on"):
+        return {}
+    from hindbrain.hooks.moments import answer
+
+    return answer(parse_call(sys.argv[1:], raw, _STARTED))
+
+
+def _probe() -> dict[str, object]:
+    """For `doctor`: whether this runtime can open the palace."""
+    from hindbrain.operations.session import Palace
+    from hindbrain.palace.errors import HindbrainError
+    from hindbrain.palace.settings import local_settings
+
+    try:
+        with Palace(local_settings(), patience=2, create=False) as palace:
+            palace.store.index.generation()
+    except HindbrainError as error:
+        return {"hindbrain": VERSION, "error": str(error)}
+    return {"hindbrain": VERSION}
+
+
+def _end_when_overdue() -> None:
+    if os.name != "posix":
+        return
+    # `signal` itself would build three enumerations.
+    signals = __import__("_signal")
+
+    def overdue(*ignored: object) -> None:
+        _log_failure(TimeoutError(f"It was still waiting after {_LONGEST_SECONDS} seconds"))
+        _finish({})
+
+    signals.signal(signals.SIGALRM, overdue)
+    signals.alarm(_LONGEST_SECONDS)
+
+
+def _log_failure(error: BaseException) -> None:
+    try:
+        from hindbrain.palace.log import describe_failure, log
+
+        log(" ".join(["hook", *sys.argv[1:3]]), describe_failure(error))
+    except Exception:
+        pass  # The installation itself is broken, which `doctor` finds by running this hook.
+
+
+def _finish(reply: dict[str, object]) -> None:
+    try:
+        # Escaped to ASCII, so that no code page can spoil it.
+        with open(1, "wb", closefd=False) as stdout:
+            stdout.write(json.dumps(reply).encode() + b"\n")
+    finally:
+        os._exit(0)  # Python's own shutdown would add a tenth to the run.

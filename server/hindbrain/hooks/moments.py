@@ -1,0 +1,121 @@
+"""What a hook does at each moment of a conversation."""
+
+from collections.abc import Callable
+
+from hindbrain.hooks.payload import HookCall, variable
+from hindbrain.hooks.replies import HookReply, adding_context, asking_for_a_turn
+from hindbrain.hosts import hook_events
+from hindbrain.operations import hook_capture
+from hindbrain.operations.hook_state import ConversationState
+from hindbrain.operations.session import Palace, Session
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.log import describe_failure, log
+from hindbrain.palace.settings import local_settings
+
+_CURSOR_SAVE_INTERVAL = 15
+_LOCK_PATIENCE_SECONDS = 1.5
+# How long a backlog may hold a conversation up. The next hook goes on from there.
+_CAPTURE_SECONDS = {hook_events.STOP: 3.0, hook_events.COMPACT: 6.0}
+_SHORT_CAPTURE_SECONDS = 1.0
+
+
+def answer(call: HookCall) -> HookReply:
+    creates = bool(call.transcript) and call.moment != hook_events.START
+    with Palace(local_settings(), _LOCK_PATIENCE_SECONDS, creates) as palace:
+        return _HANDLERS[call.moment](Session(palace, call.folder), call)
+
+
+def _start(session: Session, call: HookCall) -> HookReply:
+    with _state(call) as state:
+        if not _leads(state, call):
+            return {}
+    hook_capture.catch_up(session, _SHORT_CAPTURE_SECONDS)
+    return adding_context(call, _opening(session))
+
+
+def _stop(session: Session, call: HookCall) -> HookReply:
+    _capture(session, call)
+    if call.follows_a_follow_up or hook_capture.is_excluded(session):
+        return {}
+    interval = _save_interval(call)
+    with _state(call) as state:
+        if not _leads(state, call) or not interval:
+            return {}
+        if state.firings(call.moment) % interval == 0:
+            state.mark("save")
+        # Someone who pressed stop does not want the agent to go on, so the request waits a turn.
+        if call.text("status") in ("aborted", "error") or not state.take("save"):
+            return {}
+    from hindbrain.operations.wake_up import request_to_save
+
+    return asking_for_a_turn(call, request_to_save(session, call.host))
+
+
+def _compact(session: Session, call: HookCall) -> HookReply:
+    if call.host != "gemini":
+        with _state(call) as state:
+            state.mark("save")
+    _capture(session, call)
+    return {}
+
+
+def _end(session: Session, call: HookCall) -> HookReply:
+    _capture(session, call)
+    return {}
+
+
+def _prompt(session: Session, call: HookCall) -> HookReply:
+    _capture(session, call)
+    with _state(call) as state:
+        was_compacted = state.take("brief")
+    return adding_context(call, _opening(session) if was_compacted else "")
+
+
+def _capture(session: Session, call: HookCall) -> None:
+    seconds = _CAPTURE_SECONDS.get(call.moment, _SHORT_CAPTURE_SECONDS)
+    # Before the first turn has ended, a transcript may rightly be missing or empty.
+    is_expected = call.moment == hook_events.STOP or (call.moment == hook_events.COMPACT and call.host != "gemini")
+    transcript = hook_capture.Transcript(call.host, call.transcript, call.conversation, call.folder)
+    met_a_summary = hook_capture.capture(session, transcript, seconds, is_expected)
+    # Gemini's event fires before every call to the model, so only the transcript shows a real compression.
+    if met_a_summary and call.host == "gemini":
+        with _state(call) as state:
+            state.mark("brief")
+            state.mark("save")
+
+
+def _opening(session: Session) -> str:
+    from hindbrain.operations.wake_up import opening_context
+
+    try:
+        return opening_context(session)
+    except HindbrainError as error:
+        log("hook", describe_failure(error))
+        return ""
+
+
+def _state(call: HookCall) -> ConversationState:
+    return ConversationState(call.host, call.conversation)
+
+
+def _leads(state: ConversationState, call: HookCall) -> bool:
+    return state.count(call.moment, call.door, call.started) or not call.conversation
+
+
+def _save_interval(call: HookCall) -> int:
+    default = _CURSOR_SAVE_INTERVAL if call.host == "cursor" else 0
+    given = variable("SAVE_INTERVAL")
+    if given.isascii() and given.isdigit() and len(given) < 10:
+        return int(given)
+    if given:
+        log("hook", f"The save interval {given[:20]!r} is not a whole number, so {default} is used.")
+    return default
+
+
+_HANDLERS: dict[str, Callable[[Session, HookCall], HookReply]] = {
+    hook_events.START: _start,
+    hook_events.STOP: _stop,
+    hook_events.COMPACT: _compact,
+    hook_events.END: _end,
+    hook_events.PROMPT: _prompt,
+}

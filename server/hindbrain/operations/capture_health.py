@@ -1,0 +1,40 @@
+"""When each host's hooks last captured, and why they fail if they do. Light.
+
+It is kept in files, because a palace that cannot be written is the likeliest failure.
+"""
+
+from contextlib import suppress
+
+from hindbrain.hosts.hook_events import HOOK_HOSTS
+from hindbrain.operations.hook_state import save_state, state_path
+from hindbrain.operations.session import Reply
+from hindbrain.palace import redaction, times
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.files import read_state
+
+
+def note_capture(host: str) -> None:
+    _save(host, {"last_capture": times.now()})
+
+
+def note_failure(host: str, reason: str) -> None:
+    _save(host, {"failing_since": times.now(), **read_state(_file(host)), "error": redaction.clean(reason)})
+
+
+def capture_health() -> dict[str, Reply]:
+    """By host: `last_capture`, and while it fails, `failing_since` and `error`."""
+    return {host: health for host in HOOK_HOSTS if (health := read_state(_file(host)))}
+
+
+def describe_health(health: Reply) -> str:
+    last = f"Last capture: {health.get('last_capture', 'never')}."
+    return f"Failing since {health.get('failing_since')}: {health['error']} {last}" if "error" in health else last
+
+
+def _save(host: str, health: Reply) -> None:
+    with suppress(OSError, HindbrainError):
+        save_state(_file(host), health)
+
+
+def _file(host: str) -> str:
+    return state_path(f"{host}.json")
