@@ -21,7 +21,7 @@ INTERRUPTED = 130
 
 # Each command's module is imported only when it runs, so that a search does not wait for a server's imports.
 GROUPS = {
-    "Start": {"demo": "demo", "doctor": "health"},
+    "Start": {"demo": "demo", "hooks": "hooks", "doctor": "health"},
     "Memory": {
         "mine": "mining",
         "search": "search",

@@ -47,6 +47,11 @@ class ConfigFile:
         value = self._lookup(keys)
         return list(value) if self._is_filled(keys, value, list) else []
 
+    def mapping(self, keys: Keys) -> dict[str, Any]:
+        """The same for names with values."""
+        value = self._lookup(keys)
+        return dict(value) if self._is_filled(keys, value, dict) else {}
+
     def set(self, keys: Keys, value: Any) -> None:
         self._edit(lambda: self._set(keys, value))
 

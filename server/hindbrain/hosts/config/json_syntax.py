@@ -4,11 +4,13 @@ import json
 import re
 from typing import Any
 
-from hindbrain.hosts.config.json_tree import Node, entry_of, node_at, parse_tree
+from hindbrain.hosts.config.json_tree import Entry, Node, entry_of, node_at, parse_tree
 from hindbrain.hosts.config.syntax import Keys, ParseError, indent_at, line_start, newline_of
 
 _SPACE = " \t\r\n"
 _COMMENTS_ON_THE_LINE = re.compile(r"(?:[ \t]*(?://[^\r\n]*|/\*.*?\*/))*", re.DOTALL)
+_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
+_LINE_END = re.compile(r"[ \t]*(?=\r?\n)")
 _NO_ROOT = "absent"
 
 
@@ -29,14 +31,7 @@ class JsonSyntax:
         node = node_at(text, keys)
         label = "" if name is None else json.dumps(name, ensure_ascii=False) + ": "
         if not node.entries:
-            outer = indent_at(text, node.start)
-            inner = outer + _indent_unit(text)
-            head = text[: node.end - 1].rstrip(_SPACE)
-            has_comment = len(head) > node.start + 1
-            # A line comment owns its trailing spaces.
-            end = _line_end(text, len(head), node.end - 1) if has_comment else len(head)
-            tail = text[end : node.end - 1] if has_comment else newline + outer
-            return text[:end] + newline + inner + label + _render(text, value, inner) + tail + text[node.end - 1 :]
+            return _fill(text, node, label, value)
         last = node.entries[-1]
         after = last.node.end if last.comma is None else last.comma + 1
         comments = _COMMENTS_ON_THE_LINE.match(text, after)
@@ -65,7 +60,7 @@ class JsonSyntax:
         own_line = line_start(text, entry.start)
         if own_line < parent.start or text[own_line : entry.start].strip():
             head = head.rstrip(" \t")
-        elif rest.lstrip(" \t").startswith(("\r", "\n")) or "//" not in text[line_start(text, own_line - 1) : own_line]:
+        elif _LINE_END.match(rest) or not _follows_line_comment(text, parent, entry):
             head = head[: own_line - 1].removesuffix("\r")
         if entry.comma is None and len(parent.entries) > 1 and (comma := parent.entries[-2].comma) is not None:
             head = head[:comma] + head[comma + 1 :]
@@ -96,8 +91,23 @@ def _is_one_line(text: str, node: Node) -> bool:
     return "\n" not in _inside(text, node)
 
 
-def _line_end(text: str, start: int, limit: int) -> int:
-    return limit - len(text[start:limit].lstrip(" \t")) if "\n" in text[start:limit] else start
+def _fill(text: str, node: Node, label: str, value: Any) -> str:
+    """Put the first entry into a container."""
+    newline, outer = newline_of(text), indent_at(text, node.start)
+    inner = outer + _indent_unit(text)
+    entry = newline + inner + label + _render(text, value, inner)
+    end = len(text[: node.end - 1].rstrip(_SPACE))
+    if end == node.start + 1:
+        return text[:end] + entry + newline + outer + text[node.end - 1 :]
+    if line_end := _LINE_END.match(text, end):
+        return text[: line_end.end()] + entry + text[line_end.end() :]
+    return text[:end] + " " + label + _render(text, value, None) + text[end:]
+
+
+def _follows_line_comment(text: str, parent: Node, entry: Entry) -> bool:
+    gap = max((other.node.end for other in parent.entries if other.start < entry.start), default=parent.start)
+    comments = _COMMENT.findall(text, gap, entry.start)
+    return bool(comments) and comments[-1].startswith("//")
 
 
 def _indent_unit(text: str) -> str:

@@ -1,0 +1,77 @@
+"""`hindbrain hooks`: install, uninstall and status."""
+
+from typing import Any
+
+import click
+
+from hindbrain.cli.options import json_option, show
+from hindbrain.cli.styles import printable
+from hindbrain.hosts.hook_events import HOOK_HOSTS, VARIANTS
+from hindbrain.operations.hook_installing import SCOPES, hooks_status, install_hooks, uninstall_hooks
+from hindbrain.operations.session import Reply
+
+_host = click.option("--host", type=click.Choice(HOOK_HOSTS), required=True, help="Whose hook file to edit.")
+_scope = click.option("--scope", type=click.Choice(SCOPES), default="user", help="All projects (the default), or one.")
+_target = click.option("--target", metavar="DIR", help="The project. Default: this folder.")
+_dry_run = click.option("--dry-run", is_flag=True, help="Show the change as a diff, and write nothing.")
+
+
+@click.group("hooks")
+def hooks_command() -> None:
+    """Install, remove or list the hooks that capture conversations."""
+
+
+@hooks_command.command("install")
+@_host
+@_scope
+@_target
+@click.option("--variant", type=click.Choice(VARIANTS), default="full", help="Minimal wires only the end of a turn.")
+@click.option("--install-dir", metavar="DIR", help="Where the launcher goes. Default: ~/.hindbrain/hooks/HOST.")
+@click.option("--source", metavar="SOURCE", help="The checkout, wheel or URL to build a lasting environment from.")
+@_dry_run
+@json_option
+def install_command(**options: Any) -> None:
+    """Add the hooks to a host's hook file, after those already there."""
+    show(install_hooks(**options), _describe_edit)
+
+
+@hooks_command.command("uninstall")
+@_host
+@_scope
+@_target
+# Accepted so that an install's command line can be undone by changing one word.
+@click.option("--variant", hidden=True, expose_value=False)
+@click.option("--install-dir", hidden=True, expose_value=False)
+@click.option("--source", hidden=True, expose_value=False)
+@_dry_run
+@json_option
+def uninstall_command(**options: Any) -> None:
+    """Take the hooks out again. What they captured stays."""
+    show(uninstall_hooks(**options), _describe_edit)
+
+
+@hooks_command.command("status")
+@click.option("--host", type=click.Choice(HOOK_HOSTS), help="Only this host.")
+@click.option("--scope", type=click.Choice(SCOPES), help="Only this scope.")
+@_target
+@json_option
+def status_command(**options: Any) -> None:
+    """Show which hooks are installed, for you and for a project."""
+    show(hooks_status(**options), _describe_status)
+
+
+def _describe_edit(reply: Reply) -> str:
+    lines = [f"{reply['outcome'].capitalize()}: {reply['file']}"]
+    if "diff" in reply:
+        lines = [*reply["diff"].splitlines(), f"Dry run: {reply['file']} would be {reply['outcome']}."]
+    if "launcher" in reply:
+        lines.append(f"Launcher: {reply['launcher']}")
+    return printable("\n".join([*lines, *reply["notes"]]))
+
+
+def _describe_status(reply: Reply) -> str:
+    lines = []
+    for row in reply["hooks"]:
+        state = f"{row['variant']} ({', '.join(row['events'])}) in {row['file']}" if row["events"] else "not installed"
+        lines += [f"{row['host']:<7} {row['scope']:<8} {state}", *(f"  {note}" for note in row["notes"])]
+    return printable("\n".join(lines))
