@@ -21,7 +21,7 @@ INTERRUPTED = 130
 
 # Each command's module is imported only when it runs, so that a search does not wait for a server's imports.
 GROUPS = {
-    "Start": {"demo": "demo", "hooks": "hooks", "doctor": "health"},
+    "Start": {"demo": "demo", "init": "init", "doctor": "health"},
     "Memory": {
         "mine": "mining",
         "search": "search",
@@ -34,6 +34,7 @@ GROUPS = {
         "reindex": "mining",
     },
     "Scripts": dict.fromkeys(("list", "run", "save", "setup", "test", "trust", "remove"), "scripts"),
+    "Hosts": {"install": "hosts", "uninstall": "hosts", "hooks": "hooks"},
 }
 _MODULES = {name: module for commands in GROUPS.values() for name, module in commands.items()}
 

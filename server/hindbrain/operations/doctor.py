@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from hindbrain.operations.capture_health import capture_health, describe_health
+from hindbrain.operations.host_checks import host_checks
 from hindbrain.operations.mining_report import counted
 from hindbrain.operations.session import Palace, Reply, Session
 from hindbrain.palace.errors import HindbrainError
@@ -38,6 +39,7 @@ def _checks(location: str | None) -> Iterator[Check]:
         if opened.state == "ok":
             yield _attempt("index", _index, session)
             yield _attempt("model", _model, session)
+    yield from map(Check._make, host_checks())
     for host, health in capture_health().items():
         yield Check("capture", "failed" if "error" in health else "ok", f"{host}: {describe_health(health)}")
     if lines := recent_lines(3):

@@ -1,0 +1,72 @@
+import sys
+
+import click
+
+from hindbrain.cli.hosts import source_option
+from hindbrain.cli.mining import mine_command
+from hindbrain.cli.styles import indented, printable, styled
+from hindbrain.hosts.hook_events import HOOK_HOSTS
+from hindbrain.hosts.runtime import planned_python
+from hindbrain.hosts.table import Host
+from hindbrain.operations.first_run import hosts_found, set_up
+from hindbrain.operations.session import Reply
+from hindbrain.palace.errors import HindbrainError
+
+
+@click.command("init")
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing: set up every host found, and mine their history.")
+@click.option("--hooks", is_flag=True, help="Also install hooks, which capture conversations as they happen.")
+@source_option
+@click.pass_context
+def init_command(context: click.Context, yes: bool, hooks: bool, source: str | None) -> int:
+    """Find this machine's agents, set them up, and mine their history. Exits 2 if a host failed."""
+    if not yes and not sys.stdin.isatty():
+        raise HindbrainError("There is no terminal to ask on. Add --yes to set up every host found.")
+    # A bad source is one error now, not one for each host after the questions.
+    planned_python(source)
+    found = hosts_found()
+    if found:
+        click.echo(f"Found {_titles(found)}.")
+    else:
+        click.echo("Found no host on this machine. `hindbrain install HOST` sets one up regardless.")
+    chosen = [host for host in found if yes or click.confirm(f"Set up {host.title}?", default=True)]
+    hookable = [host for host in chosen if host.name in HOOK_HOSTS]
+    if hookable and not hooks and not yes:
+        hooks = click.confirm(f"Install hooks, to capture conversations in {_titles(hookable)} as they happen?")
+    mines = yes or click.confirm("Mine this machine's agent history now?", default=True)
+    replies = {host: _set_up(host, hooks and host in hookable, source) for host in chosen}
+    if mines:
+        context.invoke(mine_command)
+    click.echo("\nNext:\n" + indented("\n".join(_next_steps(replies, mines)), 2))
+    return 2 if any("error" in reply for reply in replies.values()) else 0
+
+
+def _set_up(host: Host, hooks: bool, source: str | None) -> Reply:
+    reply = set_up(host, hooks, source)
+    if reply["installed"]:
+        click.echo(f"{host.title} is set up{', with hooks' if reply['hooks'] else ''}.")
+    for note in reply["notes"]:
+        click.echo(indented(printable(note), 2))
+    if "error" in reply:
+        what = f"{host.title}'s hooks" if reply["installed"] else host.title
+        click.echo(styled(f"Could not set up {what}: {reply['error']}", "red"), err=True)
+    return reply
+
+
+def _next_steps(replies: dict[Host, Reply], mined: bool) -> list[str]:
+    steps = []
+    for host, reply in replies.items():
+        if not reply["installed"]:
+            steps.append(f"{host.title}: mend the failure above, then run `hindbrain install {host.name}`.")
+        elif host.name in HOOK_HOSTS and not reply["hooks"]:
+            steps.append(f"{host.title}: {host.next_step} For hooks: `hindbrain hooks install --host {host.name}`.")
+        else:
+            steps.append(f"{host.title}: {host.next_step}")
+    if not mined:
+        steps.append("`hindbrain mine` takes in this machine's agent history.")
+    steps.append("Ask your agent about past work, or try `hindbrain search WORDS`.")
+    return [*steps, "`hindbrain doctor` checks that everything works."]
+
+
+def _titles(hosts: list[Host]) -> str:
+    return ", ".join(host.title for host in hosts)

@@ -1,0 +1,142 @@
+"""Sets a host up with the server and the skills, and takes them away again."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+import yaml
+
+from hindbrain.hosts import placing
+from hindbrain.hosts.bundles import agents_snippet
+from hindbrain.hosts.config.footprints import editing_lock
+from hindbrain.hosts.entries import NAME, Server, local_server
+from hindbrain.hosts.hook_events import HOOK_HOSTS
+from hindbrain.hosts.placing import Step
+from hindbrain.hosts.receipts import Receipt, digest, drop_receipt, other_receipts, read_receipt, write_receipt
+from hindbrain.hosts.runtime import lasting_python, planned_python
+from hindbrain.hosts.table import Host, host_named
+from hindbrain.operations.hook_installing import uninstall_hooks
+from hindbrain.operations.session import Reply
+from hindbrain.palace.errors import HindbrainError
+
+
+def install_host(name: str, source: str | None = None, dry_run: bool = False) -> Reply:
+    """Everything is checked before anything is built or written, so a refusal leaves no half of an install."""
+    host = host_named(name)
+    server = local_server(planned_python(source))
+    steps, receipt = _plan_install(host, server)
+    if not dry_run:
+        lasting_python(source)
+        # A build takes long enough for the host to have changed its files.
+        with editing_lock():
+            steps, receipt = _plan_install(host, server)
+            _carry_out(steps)
+            write_receipt(host, receipt)
+    return _reply(host, steps, dry_run) | {"next_step": host.next_step}
+
+
+def uninstall_host(name: str, dry_run: bool = False) -> Reply:
+    host = host_named(name)
+    expected, others = _as_if_installed(host), other_receipts(host)
+    written = read_receipt(host) or expected
+    steps = list(placing.remove_files(_unshared(written.digests, others), [written, expected, *others]))
+    if written.config_file:
+        steps += placing.remove_entry(host, Path(written.config_file), written.entry)
+    hook_steps = _plan_unhooking(host)
+    if not dry_run:
+        _carry_out(steps)
+        # Twice, because either install may have made the folder that holds the other's files.
+        placing.remove_empty_folders(written.folders_made)
+        _carry_out(hook_steps)
+        placing.remove_empty_folders(written.folders_made)
+        drop_receipt(host)
+    return _reply(host, steps + hook_steps, dry_run)
+
+
+def host_snippet(name: str, source: str | None = None) -> Reply:
+    """For setting a host up by hand. Nothing is written."""
+    host = host_named(name)
+    python = planned_python(source)
+    entry = host.entry(local_server(python))
+    document: dict[str, Any] = {NAME: entry}
+    for key in reversed(host.server_keys):
+        document = {key: document}
+    reply = {"host": name, "file": str(host.server_file()), "snippet": _as_text(document, host.server_file().suffix)}
+    if host.link:
+        reply["link"] = host.link(entry)
+    if not host.has_plugin:
+        reply["instructions"] = agents_snippet()
+    if not os.path.exists(python):
+        reply["note"] = f"{python} does not exist yet. `hindbrain install {name}` builds it."
+    return reply
+
+
+def _plan_install(host: Host, server: Server) -> tuple[list[Step], Receipt]:
+    before, others = read_receipt(host) or Receipt(), other_receipts(host)
+    files = placing.wanted_files(host, server)
+    receipt = _receipt_for(host, server, files, before.config_file)
+    steps = list(placing.place_files(host, files, [before, *others]))
+    outdated = [path for path in _unshared(before.digests, others) if path not in files]
+    steps += placing.remove_files(outdated, [before])
+    if receipt.config_file:
+        steps += placing.place_entry(host, Path(receipt.config_file), receipt.entry, before.entry)
+    paths = [*files, *(step.path for step in steps)]
+    # A folder that another host's install made goes with whichever of the two is uninstalled last.
+    above = {str(folder) for path in paths for folder in path.parents}
+    shared = {folder for other in others for folder in other.folders_made} & above
+    receipt.folders_made = sorted({*before.folders_made, *shared, *placing.missing_folders(paths)})
+    return steps, receipt
+
+
+def _receipt_for(host: Host, server: Server, files: dict[Path, bytes], config_file: str = "") -> Receipt:
+    receipt = Receipt(server.command, server.env, digests={str(path): digest(data) for path, data in files.items()})
+    if not host.has_plugin:
+        receipt.config_file = config_file if os.path.exists(config_file) else str(host.server_file())
+        receipt.entry = host.entry(server)
+    return receipt
+
+
+def _as_if_installed(host: Host) -> Receipt:
+    """Where the receipt is lost, whatever is exactly as this copy would write it still counts as ours."""
+    with suppress(HindbrainError):
+        server = local_server(planned_python())
+        files = placing.wanted_files(host, server)
+        receipt, base = _receipt_for(host, server, files), host.path(host.bundle_folder)
+        limit = base.parent if host.has_plugin else base
+        receipt.folders_made = list(
+            {str(folder) for path in files for folder in path.parents if limit in folder.parents}
+        )
+        return receipt
+    return Receipt()
+
+
+def _unshared(digests: dict[str, str], others: list[Receipt]) -> list[Path]:
+    return [Path(path) for path in digests if not any(path in other.digests for other in others)]
+
+
+def _plan_unhooking(host: Host) -> list[Step]:
+    if host.name not in HOOK_HOSTS or (plan := uninstall_hooks(host.name, dry_run=True))["outcome"] == "unchanged":
+        return []
+    return [Step(Path(plan["file"]), plan["outcome"], lambda: uninstall_hooks(host.name), plan["diff"])]
+
+
+def _carry_out(steps: list[Step]) -> None:
+    for step in steps:
+        if step.carry_out:
+            step.carry_out()
+
+
+def _reply(host: Host, steps: list[Step], dry_run: bool) -> Reply:
+    changes = [{"path": str(step.path), "action": step.action, "detail": step.detail} for step in steps]
+    return {"host": host.name, "title": host.title, "dry_run": dry_run, "changes": changes}
+
+
+def _as_text(document: dict[str, Any], suffix: str) -> str:
+    if suffix == ".toml":
+        return tomlkit.dumps(document).strip()
+    if suffix == ".yaml":
+        return yaml.safe_dump(document, sort_keys=False, allow_unicode=True).strip()
+    return json.dumps(document, indent=2, ensure_ascii=False)
