@@ -19,7 +19,8 @@ BUILD = "--build-runtime"
 
 def main(arguments: list[str]) -> None:
     if arguments[:1] == [BUILD]:
-        return build(Path(arguments[1]))
+        build(Path(arguments[1]))
+        return
     home = os.path.abspath(os.path.expanduser(os.environ.get("HINDBRAIN_HOME") or "~/.hindbrain"))
     note = Path(home, "runtime", f"plugin-{fingerprint()}")
     forget_launcher()
@@ -27,7 +28,7 @@ def main(arguments: list[str]) -> None:
     if os.name == "nt":
         # There, exec starts a new process and ends this one, which the host takes for a crash.
         sys.exit(subprocess.call(command))
-    return os.execv(command[0], command)
+    os.execv(command[0], command)
 
 
 def fingerprint() -> str:
@@ -65,7 +66,7 @@ def built_python(note: Path) -> str:
     command = [*builder, str(Path(__file__).resolve()), BUILD, str(note)]
     subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.stderr)
     return noted_python(note) or sys.exit(
-        "hindbrain: The plugin's environment was not built, for the reason above. Its first start needs the network."
+        "hindbrain: The plugin's environment was not built: see above. (A first start needs the network.)"
     )
 
 
@@ -74,8 +75,10 @@ def build(note: Path) -> None:
     from hindbrain.hosts.runtime import lasting_python
     from hindbrain.palace.errors import HindbrainError
     from hindbrain.palace.files import write_atomically
+    from hindbrain.palace.settings import home_folder, make_private_folder
 
     try:
+        make_private_folder(home_folder())
         # A note left from a deleted environment must not vouch for the half-built one that takes its place.
         if not noted_python(note):
             note.unlink(missing_ok=True)
