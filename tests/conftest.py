@@ -15,7 +15,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-_OUTSIDE_SETTINGS = ("HINDBRAIN_", "MEMPAL", "MUSCLE_MEMORY_", "CLAUDE", "CODEX", "CURSOR", "GEMINI", "XDG_", "GIT_")
+_HOST_SETTINGS = ("CLAUDE", "CODEX", "CURSOR", "GEMINI", "HERMES", "XDG_", "APPDATA")
+_OUTSIDE_SETTINGS = ("HINDBRAIN_", "MEMPAL", "MUSCLE_MEMORY_", "GIT_", *_HOST_SETTINGS)
 
 
 @pytest.fixture(autouse=True)

@@ -19,8 +19,6 @@ class Terminal(io.StringIO):
 def machine(home, monkeypatch):
     """Claude Code, with some history, and Codex."""
     monkeypatch.setenv("PATH", str(home / "bin"))
-    for name in ("HERMES_HOME", "APPDATA"):
-        monkeypatch.delenv(name, raising=False)
     write(home / ".claude/projects/app/s.jsonl", claude("The gauge reads in bar."))
     (home / ".codex").mkdir()
 

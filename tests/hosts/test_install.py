@@ -25,12 +25,6 @@ THEIR_CONFIGS = {
 }
 
 
-@pytest.fixture(autouse=True)
-def no_profile_outside_the_home(monkeypatch):
-    for name in ("HERMES_HOME", "APPDATA"):
-        monkeypatch.delenv(name, raising=False)
-
-
 def tree(home):
     """Every file and folder outside our own home."""
     paths = (path for path in sorted(home.rglob("*")) if ".hindbrain" not in path.parts)

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from hindbrain.hosts.table import HOSTS
 from hindbrain.operations import host_checks
 from hindbrain.operations.doctor import doctor
 from hindbrain.operations.hook_installing import install_hooks, installed_hooks
@@ -17,11 +18,11 @@ def checks(name):
 
 
 def test_doctor_passes_working_servers_and_hooks_and_stores_nothing(home):
-    install_host("cursor")
-    install_host("codex")
+    for host in HOSTS:
+        install_host(host)
     install_hooks("cursor")
     found = [check["state"] for check in doctor(None)["checks"] if check["name"] in ("server", "hooks")]
-    assert found == ["ok", "ok", "ok"]
+    assert found == ["ok"] * (len(HOSTS) + 1)
     assert not (home / ".hindbrain/palace.db").exists()
 
 

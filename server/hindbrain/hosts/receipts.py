@@ -13,8 +13,6 @@ from hindbrain.palace.settings import home_folder, make_private_folder
 
 @dataclass
 class Receipt:
-    command: list[str] = field(default_factory=list)
-    env: dict[str, str] = field(default_factory=dict)
     config_file: str = ""
     entry: dict[str, Any] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)

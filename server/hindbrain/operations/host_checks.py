@@ -48,11 +48,11 @@ def _servers() -> Iterator[Finding]:
 def _installed_server(host: Host, receipt: Receipt) -> Server:
     if missing := [path for path in receipt.digests if not os.path.exists(path)]:
         raise HindbrainError(f"{missing[0]} is missing")
-    if not receipt.config_file:
-        return Server(receipt.command, receipt.env)
-    if server := server_in(ConfigFile.open(receipt.config_file).get((*host.server_keys, NAME))):
-        return server
-    raise HindbrainError(f"{receipt.config_file} no longer names the server")
+    files = [receipt.config_file] if receipt.config_file else [p for p in receipt.digests if p.endswith(".json")]
+    for file in files:
+        if server := server_in(ConfigFile.open(file).get((*host.server_keys, NAME))):
+            return server
+    raise HindbrainError(f"{receipt.config_file or 'the plugin'} no longer names the server")
 
 
 def _server_failure(server: Server) -> str:

@@ -92,7 +92,7 @@ def _plan_install(host: Host, server: Server) -> tuple[list[Step], Receipt]:
 
 
 def _receipt_for(host: Host, server: Server, files: dict[Path, bytes], config_file: str = "") -> Receipt:
-    receipt = Receipt(server.command, server.env, digests={str(path): digest(data) for path, data in files.items()})
+    receipt = Receipt(digests={str(path): digest(data) for path, data in files.items()})
     if not host.has_plugin:
         receipt.config_file = config_file if os.path.exists(config_file) else str(host.server_file())
         receipt.entry = host.entry(server)
@@ -106,9 +106,8 @@ def _as_if_installed(host: Host) -> Receipt:
         files = placing.wanted_files(host, server)
         receipt, base = _receipt_for(host, server, files), host.path(host.bundle_folder)
         limit = base.parent if host.has_plugin else base
-        receipt.folders_made = list(
-            {str(folder) for path in files for folder in path.parents if limit in folder.parents}
-        )
+        folders = {folder for path in files for folder in path.parents}
+        receipt.folders_made = [str(folder) for folder in folders if limit in folder.parents]
         return receipt
     return Receipt()
 
