@@ -42,9 +42,7 @@ def install_hooks(
     _check_choice("variant", variant, VARIANTS)
     file = _file_for(host, scope, target)
     if host == "cursor" and scope == "project" and Path(os.path.realpath(file)) != file:
-        raise HindbrainError(
-            f"Cursor refuses {file}, which is behind a link. Make it a real file, or use --scope user."
-        )
+        raise HindbrainError(f"Cursor refuses {file}: it is behind a link. Make it a real file, or use --scope user.")
     folder = absolute(os.fspath(install_dir)) if install_dir else os.path.join(home_folder(), "hooks", host)
     launcher = Path(folder, launcher_name(host))
 

@@ -129,7 +129,10 @@ class ConfigFile:
         text = self._decode(data)
         self._lent_newline = newline_of(text) if text and not text.endswith("\n") else ""
         self.text = text + self._lent_newline
-        self._data = self._parse(self.text)
+        # First as it is, so that an error at the very end is placed on a line that exists.
+        self._data = self._parse(text)
+        if self._lent_newline:
+            self._data = self._parse(self.text)
         self._is_filled((), self._data, dict)
         exists = self._original is not None
         self._footprint = footprints.footprint_of(self._file) if exists else footprints.Footprint(made_file=True)

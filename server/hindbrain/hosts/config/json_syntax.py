@@ -105,7 +105,7 @@ def _fill(text: str, node: Node, label: str, value: Any) -> str:
 
 
 def _follows_line_comment(text: str, parent: Node, entry: Entry) -> bool:
-    gap = max((other.node.end for other in parent.entries if other.start < entry.start), default=parent.start)
+    gap = max((other.comma or 0 for other in parent.entries if other.start < entry.start), default=parent.start)
     comments = _COMMENT.findall(text, gap, entry.start)
     return bool(comments) and comments[-1].startswith("//")
 
