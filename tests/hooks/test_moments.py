@@ -64,6 +64,14 @@ def test_other_hosts_ask_only_when_an_interval_is_set_and_never_twice_running(ho
     assert texts_found(session, "checkpoint diary") == []
 
 
+def test_gemini_is_not_asked_again_when_it_forgets_that_a_turn_was_the_follow_up():
+    talk = Conversation("gemini").say("Hello")
+    assert [bool(talk.fire("stop", env=EVERY_TIME)) for _ in range(4)] == [True, False, True, False]
+    flags = [False, False, True, False, False, False]
+    asked = [bool(talk.fire("stop", env=EVERY_SECOND, stop_hook_active=flag)) for flag in flags]
+    assert asked == [False, True, False, False, True, False]
+
+
 def test_a_compaction_is_captured_and_makes_the_next_stop_ask_once(session):
     talk = Conversation("cursor").say("The walrus goes first.")
     assert talk.fire("compact") == {}

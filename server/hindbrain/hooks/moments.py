@@ -17,6 +17,7 @@ _LOCK_PATIENCE_SECONDS = 1.5
 # How long a backlog may hold a conversation up. The next hook goes on from there.
 _CAPTURE_SECONDS = {hook_events.STOP: 3.0, hook_events.COMPACT: 6.0}
 _SHORT_CAPTURE_SECONDS = 1.0
+_UNFLAGGED = "unflagged-follow-up"
 
 
 def answer(call: HookCall) -> HookReply:
@@ -35,20 +36,35 @@ def _start(session: Session, call: HookCall) -> HookReply:
 
 def _stop(session: Session, call: HookCall) -> HookReply:
     _capture(session, call)
-    if call.follows_a_follow_up or hook_capture.is_excluded(session):
+    if hook_capture.is_excluded(session):
         return {}
     interval = _save_interval(call)
     with _state(call) as state:
-        if not _leads(state, call) or not interval:
+        if not _ends_a_users_turn(state, call) or not interval:
             return {}
-        if state.firings(call.moment) % interval == 0:
+        if (state.firings(call.moment) - state.firings(_UNFLAGGED)) % interval == 0:
             state.mark("save")
         # Someone who pressed stop does not want the agent to go on, so the request waits a turn.
         if call.text("status") in ("aborted", "error") or not state.take("save"):
             return {}
+        if call.host == "gemini":
+            state.mark("asked")
     from hindbrain.operations.wake_up import request_to_save
 
     return asking_for_a_turn(call, request_to_save(session, call.host))
+
+
+def _ends_a_users_turn(state: ConversationState, call: HookCall) -> bool:
+    if call.follows_a_follow_up:
+        state.take("asked")
+        return False
+    if not _leads(state, call):
+        return False
+    # Gemini drops `stop_hook_active` once the follow-up calls a tool, which is just what ours asks for.
+    if state.take("asked"):
+        state.count(_UNFLAGGED, call.door, call.started)
+        return False
+    return True
 
 
 def _compact(session: Session, call: HookCall) -> HookReply:
