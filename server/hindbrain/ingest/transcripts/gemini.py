@@ -144,6 +144,8 @@ class Reader(BaseReader):
         return text[length:] if digest(text[:length]) == known else text
 
     def _typed(self, entry: Record, texts: list[str]) -> tuple[str, list[str]]:
+        if entry.get("displayContent") and injected.is_follow_up("".join(texts)):
+            return "", [injected.HOOK_TEXT]  # Its display text is that of the prompt before it.
         has_hook_context = len(texts) > 1 and texts[-1].startswith("<hook_context>")
         if entry.get("displayContent"):
             self._shows_typed_text |= has_hook_context
