@@ -1,6 +1,6 @@
 import pytest
 
-from real_hosts.drivers import ClaudeCode, Codex, GeminiCli
+from real_hosts.drivers import DRIVERS, ClaudeCode
 from real_hosts.scripted_model import ScriptedModel
 
 
@@ -15,7 +15,7 @@ def claude(home, scripted_model):
     return ClaudeCode(home, scripted_model)
 
 
-@pytest.fixture(params=[ClaudeCode, Codex, GeminiCli], ids=lambda driver: driver.name)
+@pytest.fixture(params=DRIVERS)
 def host(request, home, scripted_model):
     """Each host in turn, with nothing of Hindbrain installed."""
-    return request.param(home, scripted_model)
+    return DRIVERS[request.param](home, scripted_model)

@@ -88,6 +88,9 @@ class Host:
     def hindbrain(self, *arguments):
         return self.run(INSTALLED_COMMAND, *arguments)
 
+    def install_hooks(self, *options):
+        self.hindbrain("hooks", "install", "--host", self.name, "--scope", "user", *options)
+
     def ask(self, prompt, *replies, resume=False):
         """Send a prompt, in a new conversation or the latest one. The model must get to give every reply."""
         self.model.expect(replies)
@@ -111,6 +114,8 @@ class ClaudeCode(Host):
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
             "ENABLE_TOOL_SEARCH": "false",
+            # It would begin without a server that is still starting, and a scripted reply comes at once.
+            "CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "60000",
         }
 
     def command(self, prompt, resume):
@@ -122,10 +127,10 @@ class ClaudeCode(Host):
     def shell(self, line, tokens=FEW_TOKENS):
         return Call("Bash", {"command": line}, tokens)
 
-    def compact(self):
+    def filling_up(self):
+        """Replies after which the host has compacted, in mid-turn."""
         # Its request for the summary offers tools, so that takes a queued reply.
-        replies = [self.shell("echo 1"), self.shell("echo 2"), self.shell("echo 3", FULL_CONTEXT), Say(SUMMARY)]
-        return self.ask("Count to three.", *replies, Say("Counted.")).requests[-1]
+        return [self.shell("echo 1"), self.shell("echo 2"), self.shell("echo 3", FULL_CONTEXT), Say(SUMMARY)]
 
     def loaded(self):
         """The event in which a new conversation lists its plugins, commands, skills and tools."""
@@ -156,8 +161,9 @@ class Codex(Host):
     def shell(self, line, tokens=FEW_TOKENS):
         return Call("exec_command", {"cmd": line}, tokens)
 
-    def compact(self):
-        return self.ask("Count to one.", self.shell("echo 1", FULL_CONTEXT), Say("Counted.")).requests[-1]
+    def filling_up(self):
+        """Replies after which the host has compacted, in mid-turn."""
+        return [self.shell("echo 1", FULL_CONTEXT)]
 
 
 class GeminiCli(Host):
@@ -183,3 +189,10 @@ class GeminiCli(Host):
 
     def shell(self, line, tokens=FEW_TOKENS):
         return Call("run_shell_command", {"command": line}, tokens)
+
+    def filling_up(self):
+        """Replies after which the host has compacted, in mid-turn, if the conversation has an earlier turn."""
+        return [self.shell("echo 1", FULL_CONTEXT)]
+
+
+DRIVERS = {driver.name: driver for driver in (ClaudeCode, Codex, GeminiCli)}
