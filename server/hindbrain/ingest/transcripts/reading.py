@@ -1,24 +1,26 @@
 """Reads any host's transcript as a stream of events, from the top or from where the last read stopped."""
 
 import os
-import re
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
-from hindbrain.ingest.events import Checkpoint, Event, Message, Problem, ToolCall, ToolResult, Unreadable
+from hindbrain.ingest.events import Checkpoint, Event, Problem, Unreadable
 from hindbrain.ingest.transcripts import formats, resuming
 from hindbrain.ingest.transcripts.base import BaseReader, guarded
+from hindbrain.ingest.transcripts.mending import with_whole_characters
 from hindbrain.ingest.transcripts.records import Position, Scanned, scan
+
+if TYPE_CHECKING:
+    from hindbrain.ingest.documents.formats import Document
 
 _CHECKPOINT_BYTES = 1024 * 1024
 _BUFFER_BYTES = 64 * 1024
-_WITH_TEXT = (Message, ToolCall, ToolResult)
 
 
 def is_transcript(path: str) -> bool:
     try:
         with _open(path) as file:
-            formats.detect(file, path)
+            _detect(file, path)
     except (Unreadable, OSError):
         return False
     return True
@@ -30,10 +32,27 @@ def read_transcript(path: str, resume: str | None = None) -> Iterator[Event]:
         with _open(path) as file:
             bookmark = resuming.load(resume, file)
             if not (bookmark and bookmark.done and any(row.module == bookmark.module for row in formats.FORMATS)):
-                bookmark = resuming.Bookmark(formats.detect(file, path).module, Position(0, 0), {}, 0)
+                found = _detect(file, path)
+                if not isinstance(found, formats.Format):
+                    from hindbrain.ingest.documents.reading import read_document
+
+                    yield from read_document(found, file, os.path.abspath(path))
+                    return
+                bookmark = resuming.Bookmark(found.module, Position(0, 0), {}, 0)
             yield from _read(file, os.path.abspath(path), bookmark)
     except OSError as error:
         raise Unreadable((error.strerror or "cannot be read").lower()) from error
+
+
+def _detect(file: BinaryIO, path: str) -> "formats.Format | Document":
+    try:
+        return formats.detect(file, path)
+    except Unreadable:
+        from hindbrain.ingest.documents.formats import detect  # Not at the top, so that hooks pay nothing for it.
+
+        if document := detect(file, path):
+            return document
+        raise
 
 
 def _open(path: str) -> BinaryIO:
@@ -75,23 +94,5 @@ def _events(reader: BaseReader, scanned: Scanned) -> list[Event]:
     place = f"line {scanned.line}"
     events: list[Event] = [Problem(place, scanned.problem)] if scanned.problem else []
     if scanned.record is not None:
-        for event in guarded(reader.read(scanned.record), place):
-            if isinstance(event, _WITH_TEXT) and _has_half_character(event):
-                events += [Problem(place, "half of a character, such as an emoji, was replaced"), _mended(event)]
-            else:
-                events.append(event)
+        events += with_whole_characters(guarded(reader.read(scanned.record), place), place)
     return events
-
-
-def _has_half_character(event: Message | ToolCall | ToolResult) -> bool:
-    try:
-        "".join(filter(None, event.origin + event[1:])).encode()
-    except UnicodeEncodeError:
-        return True
-    return False
-
-
-def _mended(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return type(value)(*map(_mended, value))
-    return value and re.sub("[\ud800-\udfff]", "\ufffd", value)
