@@ -1,5 +1,7 @@
 import codecs
+import os
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -9,7 +11,7 @@ from hindbrain.operations import hook_capture
 from hindbrain.operations.doctor import doctor
 from hindbrain.operations.status import status
 from hindbrain.palace.records import Filter
-from hook_driving import Conversation, context_of, fire_raw, logged
+from hook_driving import ENTRY, Conversation, context_of, fire_raw, logged
 
 
 @pytest.mark.parametrize(
@@ -57,6 +59,47 @@ def test_a_broken_config_stops_capture_and_is_logged(home, session):
     assert Conversation("claude").say("walrus").fire("stop") == {}
     assert "capture.exclud" in logged()
     assert session.store.drawers.is_empty()
+
+
+def test_a_first_hook_stopped_by_the_config_shows_as_failing_until_a_later_one_catches_up(home, session):
+    assert session.store.drawers.is_empty()
+    config = home / ".hindbrain" / "config.toml"
+    config.write_text('capture.exclud = ["~/secret"]', encoding="utf-8")
+    Conversation("claude").say("walrus").fire("stop")
+    Conversation("claude", "talk-2", "secret").say("walrus in private").fire("stop")
+    config.write_text('capture.exclude = ["~/secret"]', encoding="utf-8")
+    assert "capture.exclud" in status(session)["capture"]["claude"]["error"]
+    assert not doctor(None)["healthy"]
+    Conversation("codex", "talk-3").fire("start")
+    assert texts_found(session, "walrus", wing="app") == ["walrus"]
+    assert session.store.drawers.count(Filter()) == 1
+    assert doctor(None)["healthy"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Needs a shell.")
+def test_a_closed_stdin_is_logged_in_plain_words():
+    done = subprocess.run(["sh", "-c", '"$@" <&-', "sh", *ENTRY, "claude", "Stop"], capture_output=True, check=True)
+    assert done.stdout == b"{}\n"
+    assert "nothing on stdin" in logged()
+
+
+def test_any_script_survives_a_narrow_code_page():
+    words, narrow = "Đà Nẵng 部署 🎉", {"PYTHONIOENCODING": "cp1252"}
+    fire_raw(["claude", "Stop"], Conversation("claude").say(words).payload(), narrow)
+    assert words in context_of(fire_raw(["claude", "SessionStart"], Conversation("claude", "talk-2").payload(), narrow))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Needs process groups.")
+def test_fifty_hooks_leave_no_process_and_nothing_in_the_project(session):
+    talk = Conversation("claude").say("walrus")
+    for event in ["SessionStart", "Stop", "PreCompact", "Stop", "SessionEnd"] * 10:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with subprocess.Popen([*ENTRY, "claude", event], **pipes, cwd=talk.folder, start_new_session=True) as hook:
+            hook.communicate(talk.payload())
+        with pytest.raises(ProcessLookupError):
+            os.killpg(hook.pid, 0)
+    assert list(talk.folder.iterdir()) == []
+    assert session.store.drawers.count(Filter()) == 1
 
 
 def test_a_backlog_stops_at_its_time_budget_and_the_next_run_goes_on(session):

@@ -217,3 +217,8 @@ def test_the_repository_arms_no_hooks():
     armed = [REPOSITORY / "hooks" / "hooks.json", *REPOSITORY.glob(".*-plugin/**/hooks.json")]
     assert [path for path in armed if path.exists()] == []
     assert [hook_file(host, REPOSITORY) for host in HOOK_HOSTS if hook_file(host, REPOSITORY).exists()] == []
+
+
+def test_a_missing_host_is_asked_for_in_one_plain_line(capsys):
+    assert run(["hooks", "install"]) == 2
+    assert "Choose from cursor, claude, codex, gemini. See" in capsys.readouterr().err

@@ -203,3 +203,17 @@ def test_uninstall_removes_the_hooks_and_keeps_the_palace(host, hooks_first, hom
 def test_an_unknown_host_gets_the_list_of_hosts(capsys):
     assert run(["install", "emacs"]) == 2
     assert "cursor, claude, codex" in capsys.readouterr().err
+
+
+def test_a_broken_settings_file_stops_an_uninstall_only_if_it_holds_our_hooks(home):
+    settings = write(home / ".gemini/settings.json", b'{"theme": ')
+    before = tree(home)
+    install_host("gemini")
+    uninstall_host("gemini")
+    assert tree(home) == before
+
+    settings.write_bytes(b"{}")
+    install_hooks("gemini")
+    settings.write_bytes(settings.read_bytes() + b"}")
+    with pytest.raises(HindbrainError, match="left as it is"):
+        uninstall_host("gemini")

@@ -6,8 +6,9 @@ import pytest
 
 from hindbrain.hosts.table import HOSTS
 from hindbrain.operations import host_checks
+from hindbrain.operations.capture_health import note_failure
 from hindbrain.operations.doctor import doctor
-from hindbrain.operations.hook_installing import install_hooks, installed_hooks
+from hindbrain.operations.hook_installing import hooks_status, install_hooks, installed_hooks, uninstall_hooks
 from hindbrain.operations.host_installing import install_host
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The broken launchers are shell scripts.")
@@ -79,3 +80,26 @@ def test_a_hook_that_came_with_a_project_is_not_run(home, monkeypatch):
         launcher.write("#!/bin/sh\ntouch ran\n")
     assert checks("hooks") == []
     assert not (project / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "cause"), [(b"\xef\xbb\xbf", b"", "byte-order mark"), (b"", b"}", "line ")]
+)
+def test_a_hook_file_that_its_host_would_ignore_is_pointed_out(before, after, cause, home):
+    install_hooks("cursor", variant="minimal")
+    file = home / ".cursor/hooks.json"
+    file.write_bytes(before + file.read_bytes() + after)
+    assert [cause in detail for state, detail in checks("hooks") if state == "warning"] == [True]
+
+
+def test_removing_failing_hooks_ends_their_failure():
+    install_hooks("codex")
+    note_failure("codex", "The host named no transcript.")
+    uninstall_hooks("codex")
+    assert doctor(None)["healthy"]
+
+
+def test_status_notices_a_launcher_that_is_not_executable(home):
+    install_hooks("claude")
+    (home / ".hindbrain/hooks/claude/hindbrain-claude.sh").chmod(0o644)
+    assert "is not executable" in hooks_status("claude", "user")["hooks"][0]["notes"][0]

@@ -10,7 +10,14 @@ from hindbrain.hosts.hook_events import HOOK_HOSTS, VARIANTS
 from hindbrain.operations.hook_installing import SCOPES, hooks_status, install_hooks, uninstall_hooks
 from hindbrain.operations.session import Reply
 
-_host = click.option("--host", type=click.Choice(HOOK_HOSTS), required=True, help="Whose hook file to edit.")
+
+class _HostChoice(click.Choice[str]):
+    def get_missing_message(self, param: click.Parameter, ctx: click.Context | None) -> str:
+        """On one line, which Click's own is not."""
+        return f"Choose from {', '.join(self.choices)}."
+
+
+_host = click.option("--host", type=_HostChoice(HOOK_HOSTS), required=True, help="Whose hook file to edit.")
 _scope = click.option("--scope", type=click.Choice(SCOPES), default="user", help="All projects (the default), or one.")
 _target = click.option("--target", metavar="DIR", help="The project. Default: this folder.")
 _dry_run = click.option("--dry-run", is_flag=True, help="Show the change as a diff, and write nothing.")
@@ -72,6 +79,7 @@ def _describe_edit(reply: Reply) -> str:
 def _describe_status(reply: Reply) -> str:
     lines = []
     for row in reply["hooks"]:
-        state = f"{row['variant']} ({', '.join(row['events'])}) in {row['file']}" if row["events"] else "not installed"
+        absent = "unreadable" if row["notes"] else "not installed"
+        state = f"{row['variant']} ({', '.join(row['events'])}) in {row['file']}" if row["events"] else absent
         lines += [f"{row['host']:<7} {row['scope']:<8} {state}", *(f"  {note}" for note in row["notes"])]
     return printable("\n".join(lines))

@@ -23,7 +23,7 @@ def main() -> None:
 
 
 def _answer() -> dict[str, object]:
-    raw = sys.stdin.buffer.read()
+    raw = sys.stdin.buffer.read() if sys.stdin else b""
     from hindbrain.hooks.payload import parse_call, variable
 
     if variable("DISABLE_HOOK").lower() in ("1", "true", "yes", "on"):

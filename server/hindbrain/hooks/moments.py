@@ -22,7 +22,13 @@ _UNFLAGGED = "unflagged-follow-up"
 
 def answer(call: HookCall) -> HookReply:
     creates = bool(call.transcript) and call.moment != hook_events.START
-    with Palace(local_settings(), _LOCK_PATIENCE_SECONDS, creates) as palace:
+    try:
+        settings = local_settings()
+    except HindbrainError as error:
+        if call.moment != hook_events.START:
+            hook_capture.put_off(_transcript(call), str(error))
+        raise
+    with Palace(settings, _LOCK_PATIENCE_SECONDS, creates) as palace:
         return _HANDLERS[call.moment](Session(palace, call.folder), call)
 
 
@@ -91,8 +97,7 @@ def _capture(session: Session, call: HookCall) -> None:
     seconds = _CAPTURE_SECONDS.get(call.moment, _SHORT_CAPTURE_SECONDS)
     # Before the first turn has ended, a transcript may rightly be missing or empty.
     is_expected = call.moment == hook_events.STOP or (call.moment == hook_events.COMPACT and call.host != "gemini")
-    transcript = hook_capture.Transcript(call.host, call.transcript, call.conversation, call.folder)
-    met_a_summary = hook_capture.capture(session, transcript, seconds, is_expected)
+    met_a_summary = hook_capture.capture(session, _transcript(call), seconds, is_expected)
     # Gemini's event fires before every call to the model, so only the transcript shows a real compression.
     if met_a_summary and call.host == "gemini":
         with _state(call) as state:
@@ -108,6 +113,10 @@ def _opening(session: Session) -> str:
     except HindbrainError as error:
         log("hook", describe_failure(error))
         return ""
+
+
+def _transcript(call: HookCall) -> hook_capture.Transcript:
+    return hook_capture.Transcript(call.host, call.transcript, call.conversation, call.folder)
 
 
 def _state(call: HookCall) -> ConversationState:

@@ -21,6 +21,12 @@ def note_failure(host: str, reason: str) -> None:
     _save(host, {"failing_since": times.now(), **read_state(_file(host)), "error": redaction.clean(reason)})
 
 
+def drop_failure(host: str) -> None:
+    """For hooks that were removed, since no later capture will clear it."""
+    if "error" in (health := read_state(_file(host))):
+        _save(host, {key: value for key, value in health.items() if key == "last_capture"})
+
+
 def capture_health() -> dict[str, Reply]:
     """By host: `last_capture`, and while it fails, `failing_since` and `error`."""
     return {host: health for host in HOOK_HOSTS if (health := read_state(_file(host)))}

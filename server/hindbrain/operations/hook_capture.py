@@ -62,6 +62,12 @@ def capture(session: Session, transcript: Transcript, seconds: float, is_expecte
     return SUMMARIES in tally.left_out
 
 
+def put_off(transcript: Transcript, reason: str) -> None:
+    """For a hook that cannot begin: shows capture as failing, and leaves the transcript to a later hook."""
+    _remember(transcript)
+    capture_health.note_failure(transcript.host, reason)
+
+
 def catch_up(session: Session, seconds: float) -> None:
     """Go on with transcripts whose own hooks failed or ran out of time."""
     deadline = time.monotonic() + seconds
@@ -74,7 +80,7 @@ def catch_up(session: Session, seconds: float) -> None:
 
         saved = read_state(state_path("backlog", name))
         transcript = Transcript(*(str(saved.get(key, "")) for key in ("host", "path", "conversation", "folder")))
-        if not os.path.isfile(transcript.path):
+        if not os.path.isfile(transcript.path) or is_in_any(transcript.folder, session.settings.exclude):
             _remove(state_path("backlog", name))
         elif time.monotonic() > deadline or not _read(session, transcript, deadline, Tally(), is_expected=False):
             return
@@ -85,8 +91,7 @@ def _read(session: Session, transcript: Transcript, deadline: float, tally: "Tal
     from hindbrain.ingest.capture import EXCLUDED, Capture, CaptureOptions
 
     # Written first, so that it also stands if the host kills this process.
-    with suppress(OSError, HindbrainError):
-        save_state(transcript.reminder, vars(transcript))
+    _remember(transcript)
     try:
         options = CaptureOptions(folder=transcript.folder, exclude=session.settings.exclude)
         filing = Capture(session.store, session.writer, tally, options)
@@ -104,6 +109,11 @@ def _read(session: Session, transcript: Transcript, deadline: float, tally: "Tal
     elif is_expected and reason != EXCLUDED:
         _fail(transcript, f"{transcript.path} was not captured: {reason}.")
     return is_whole
+
+
+def _remember(transcript: Transcript) -> None:
+    with suppress(OSError, HindbrainError):
+        save_state(transcript.reminder, vars(transcript))
 
 
 def _fail(transcript: Transcript, reason: str) -> None:

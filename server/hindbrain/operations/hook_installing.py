@@ -13,6 +13,7 @@ from hindbrain.hosts.hook_files import add_hooks, hook_file, our_hooks, remove_h
 from hindbrain.hosts.hook_traps import is_tracked, warnings_about
 from hindbrain.hosts.launchers import launcher_name, launcher_script
 from hindbrain.hosts.runtime import lasting_python, planned_python
+from hindbrain.operations.capture_health import drop_failure
 from hindbrain.operations.session import Reply
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.palace.settings import absolute, home_folder
@@ -79,6 +80,8 @@ def uninstall_hooks(host: str, scope: str = "user", target: Folder = None, dry_r
         with editing_lock():
             reply["outcome"] = cleared().save()
             launcher_copies.remove_unused(host, _is_used_by)
+        if not _hooks_if_readable(hook_file(host)):
+            drop_failure(host)
     may_have_moved = host == "codex" and reply["outcome"] == "changed" and config.get(("hooks",))
     return {**reply, "notes": ["Codex asks again about hooks that moved up: see /hooks."] if may_have_moved else []}
 
@@ -91,6 +94,24 @@ def installed_hooks(project_folder: Folder = None) -> list[InstalledHook]:
             if scope == "user" or launcher_copies.was_written_here(argv[0]):
                 found.append(InstalledHook(host, scope, str(file), event, argv))
     return found
+
+
+def may_hold_our_hooks(host: str) -> bool:
+    """False only for a user's file that does not parse and that never mentions us."""
+    file = hook_file(host)
+    return _hooks_if_readable(file) is not None or _seems_hooked(file)
+
+
+def hook_warnings(project_folder: Folder = None) -> Iterator[str]:
+    """What may keep a host from running hooks that work when we run them."""
+    for host, _, file in _hook_files(HOOK_HOSTS, project_folder):
+        try:
+            config = ConfigFile.open(file)
+            if any(our_hooks(config)):
+                yield from warnings_about(host, config)
+        except HindbrainError as error:
+            if _seems_hooked(file):
+                yield str(error)
 
 
 def hooks_status(host: str | None = None, scope: str | None = None, target: Folder = None) -> Reply:
@@ -109,8 +130,11 @@ def _status(host: str, scope: str, file: Path) -> dict[str, Any]:
         return {**status, "notes": []}
     events = [event for event, _ in hooks]
     variants = (name for name in VARIANTS if sorted(wire.event for wire in wires(host, name)) == sorted(events))
-    gone = sorted({argv[0] for _, argv in hooks if os.path.isabs(argv[0]) and not os.path.exists(argv[0])})
-    notes = [*warnings_about(host, config), *(f"{path} is gone: install the hooks again." for path in gone)]
+    notes = warnings_about(host, config)
+    for program in sorted({argv[0] for _, argv in hooks}):
+        if os.path.isabs(program) and not os.access(program, os.X_OK):
+            fault = "is not executable" if os.path.exists(program) else "is gone"
+            notes.append(f"{program} {fault}: install the hooks again.")
     return {**status, "variant": next(variants, "custom"), "events": events, "notes": notes}
 
 
@@ -162,6 +186,14 @@ def _hooks_if_readable(file: Path) -> list[tuple[str, list[str]]] | None:
         return list(our_hooks(ConfigFile.open(file)))
     except HindbrainError:
         return None
+
+
+def _seems_hooked(file: Path) -> bool:
+    """A guess, for a file that does not parse."""
+    try:
+        return b"hindbrain" in file.read_bytes().replace(b"\0", b"")  # Also in UTF-16.
+    except OSError:
+        return True
 
 
 def _is_used_by(launcher: str, file: Path) -> bool:

@@ -11,7 +11,7 @@ from hindbrain.hosts.config.editing import ConfigFile
 from hindbrain.hosts.entries import NAME, Server, server_in
 from hindbrain.hosts.receipts import Receipt, read_receipt
 from hindbrain.hosts.table import HOSTS, Host
-from hindbrain.operations.hook_installing import installed_hooks
+from hindbrain.operations.hook_installing import hook_warnings, installed_hooks
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.scripts import process
 
@@ -22,6 +22,8 @@ Finding = tuple[str, Literal["ok", "warning", "failed"], str]
 def host_checks() -> Iterator[Finding]:
     yield from _servers()
     yield from _hooks()
+    for warning in hook_warnings(os.getcwd()):
+        yield "hooks", "warning", warning
 
 
 def _servers() -> Iterator[Finding]:

@@ -18,7 +18,7 @@ from hindbrain.hosts.placing import Step
 from hindbrain.hosts.receipts import Receipt, digest, drop_receipt, other_receipts, read_receipt, write_receipt
 from hindbrain.hosts.runtime import lasting_python, planned_python
 from hindbrain.hosts.table import Host, host_named
-from hindbrain.operations.hook_installing import uninstall_hooks
+from hindbrain.operations.hook_installing import may_hold_our_hooks, uninstall_hooks
 from hindbrain.operations.session import Reply
 from hindbrain.palace.errors import HindbrainError
 
@@ -117,7 +117,9 @@ def _unshared(digests: dict[str, str], others: list[Receipt]) -> list[Path]:
 
 
 def _plan_unhooking(host: Host) -> list[Step]:
-    if host.name not in HOOK_HOSTS or (plan := uninstall_hooks(host.name, dry_run=True))["outcome"] == "unchanged":
+    if host.name not in HOOK_HOSTS or not may_hold_our_hooks(host.name):
+        return []
+    if (plan := uninstall_hooks(host.name, dry_run=True))["outcome"] == "unchanged":
         return []
     return [Step(Path(plan["file"]), plan["outcome"], lambda: uninstall_hooks(host.name), plan["diff"])]
 
