@@ -27,6 +27,7 @@ from hindbrain.palace.writing import Writer
 ROOM = "conversations"
 EXCLUDED = "its folder is in capture.exclude"
 _LARGEST_BATCH = 2_000
+_MOST_REMEMBERED = 10_000  # Of conversations and of open calls, so that memory does not grow with an export.
 
 
 class CaptureOptions(NamedTuple):
@@ -124,6 +125,8 @@ class Capture:
         self._tally.count(added)
         self._tally.completed += len(completed - self._awaiting_result)
         self._tally.known += len(drafts) - len(added) - len(completed)
+        if len(self._awaiting_result) > _MOST_REMEMBERED:
+            self._awaiting_result.clear()
         self._awaiting_result |= {d.id for d in added if d.kind == "tool" and "call_chars" not in d.details}
         drafts.clear()
 
@@ -144,6 +147,8 @@ class Capture:
         """None for a conversation that is not to be captured."""
         key = (origin.host, origin.conversation)
         if key not in self._wings:
+            if len(self._wings) > _MOST_REMEMBERED:
+                del self._wings[next(iter(self._wings))]
             self._wings[key] = self._choose_wing(origin)
         return self._wings[key]
 

@@ -20,9 +20,13 @@ _BUFFER_BYTES = 64 * 1024
 def is_transcript(path: str) -> bool:
     try:
         with _open(path) as file:
-            _detect(file, path)
+            found = _detect(file, path)
     except (Unreadable, OSError):
         return False
+    if found.module == "archive":
+        from hindbrain.ingest.documents.archive import holds_export
+
+        return holds_export(path)
     return True
 
 

@@ -1,0 +1,39 @@
+"""What the readers of ChatGPT and Claude.ai share."""
+
+from collections.abc import Iterator, Mapping
+
+from hindbrain.ingest.events import Origin, Problem
+from hindbrain.ingest.transcripts.base import BaseReader
+from hindbrain.ingest.transcripts.records import Record
+from hindbrain.palace import times
+
+ABANDONED = "messages that were edited or regenerated"
+HIDDEN = "system and hidden messages"
+MEDIA = "images and other media"
+
+
+class Chat(BaseReader):
+    """One conversation. A message with no time of its own has the time of the one before."""
+
+    def __init__(self, host: str, conversation: str, started: object) -> None:
+        super().__init__("", {"origin": Origin(host, conversation)})
+        self.said_at = times.stamp_of(started)
+
+    def move_to(self, time: object) -> None:
+        self.said_at = (times.stamp_of(time) if time else None) or self.said_at
+
+
+def branch_to(leaf: str, nodes: Mapping[str, Record], parent_field: str) -> list[str]:
+    """The keys from the root to `leaf`."""
+    path: dict[str, None] = {}
+    key: object = leaf
+    while isinstance(key, str) and key in nodes and key not in path:
+        path[key] = None
+        key = nodes[key].get(parent_field)
+    return list(reversed(path))
+
+
+def unknown(what: str, name: object) -> Iterator[Problem]:
+    """Names the kind only if it is a plain word, as a problem is not redacted."""
+    is_word = isinstance(name, str) and len(name) <= 40 and name.replace("_", "").isalpha() and name.islower()
+    yield Problem("", f"{what} of the unknown kind '{name}'" if is_word else f"{what} of an unknown kind")
