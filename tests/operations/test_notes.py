@@ -3,8 +3,9 @@ from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from driving import texts_found
-from hindbrain.operations.drawers import add_drawer, delete_drawer, get_drawer
+from hindbrain.operations.drawers import add_drawer, get_drawer
 from hindbrain.operations.filters import make_filter
+from hindbrain.operations.forgetting import delete_drawer
 from hindbrain.operations.mining import mine
 from hindbrain.operations.status import status
 from hindbrain.palace.errors import HindbrainError
@@ -44,7 +45,7 @@ def test_a_deleted_note_says_so_and_can_be_added_again_on_purpose(session):
     with pytest.raises(HindbrainError, match="was deleted"):
         get_drawer(session, note["drawer_id"])
     assert texts_found(session, "zebra") == []
-    assert add_drawer(session, "zebra") == note
+    note = add_drawer(session, "zebra")
     assert texts_found(session, "zebra") == ["zebra"]
 
 

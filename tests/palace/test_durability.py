@@ -12,8 +12,9 @@ import pytest
 
 from driving import COMMAND, files_holding, hindbrain_json, texts_found
 from hindbrain.operations.diary import write_diary
-from hindbrain.operations.drawers import add_drawer, delete_drawer
+from hindbrain.operations.drawers import add_drawer
 from hindbrain.operations.facts import add_fact
+from hindbrain.operations.forgetting import delete_drawer
 from hindbrain.operations.mining import mine
 from hindbrain.operations.status import status
 from hindbrain.palace.records import Filter

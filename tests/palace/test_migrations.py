@@ -76,3 +76,22 @@ def test_a_failed_migration_rolls_back_with_those_before_it(palace, monkeypatch)
     with pytest.raises(StorageError, match="absent"):
         open_store(str(palace))
     assert dump(palace) == before
+
+
+def test_the_copy_goes_once_a_migration_is_verified(palace, monkeypatch):
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*RELEASED, "CREATE TABLE later (x)"])
+    open_store(str(palace)).close()
+    assert list(palace.parent.iterdir()) == [palace]
+
+
+def test_a_migration_that_loses_text_is_undone_and_its_copy_stays_until_something_is_forgotten(palace, monkeypatch):
+    before = dump(palace)
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*RELEASED, "UPDATE drawers SET text = ''"])
+    with pytest.raises(StorageError, match="undone"):
+        open_store(str(palace))
+    assert dump(palace) == dump(f"{palace}.before-migration") == before
+    monkeypatch.setattr(migrations, "MIGRATIONS", RELEASED)
+    with closing(open_store(str(palace))) as store:
+        Writer(store).remove(["a"])
+        assert Writer(store).scrub()
+    assert list(palace.parent.iterdir()) == [palace]

@@ -241,5 +241,4 @@ def test_a_tombstone_keeps_its_latest_time(store):
         store.ledger.put_tombstones([Tombstone("drawer", "a", time)])
     assert store.ledger.tombstones("drawer", ["a", "b"]) == {"a": Tombstone("drawer", "a", "3")}
     assert store.ledger.tombstones("fact", ["a"]) == {}
-    store.ledger.remove_tombstone("drawer", "a")
-    assert store.ledger.tombstones("drawer", ["a"]) == {}
+    assert list(store.ledger.all_tombstones()) == [Tombstone("drawer", "a", "3")]

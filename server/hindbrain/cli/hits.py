@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hindbrain.cli.facts import format_fact
 from hindbrain.cli.styles import dim, indented, printable, short_time, styled
 from hindbrain.operations.session import Reply
 from hindbrain.recall.excerpt import best_window, matching_spans
@@ -14,6 +15,8 @@ _MOST_LINES = 12
 def format_search(reply: Reply, query: str) -> str:
     terms = content_terms(query)
     blocks = [_hit(number, hit, terms) for number, hit in enumerate(reply["results"], 1)]
+    if facts := reply.get("facts"):
+        blocks.insert(0, "\n".join(["Current facts:", *(indented(format_fact(fact)) for fact in facts)]))
     if note := reply.get("note"):
         blocks.insert(0 if reply.get("weak") else len(blocks), styled(note, "yellow"))
     return "\n\n".join(blocks)

@@ -31,6 +31,10 @@ GROUPS = {
         "facts": "facts",
         "wake-up": "notes",
         "status": "health",
+        "forget": "forgetting",
+        "sync": "forgetting",
+        "export": "moving",
+        "import": "moving",
         "reindex": "mining",
     },
     "Scripts": dict.fromkeys(("list", "run", "save", "setup", "test", "trust", "remove"), "scripts"),
@@ -64,7 +68,7 @@ class Commands(click.Group):
 @palace_option
 @click.option(
     "--tools",
-    type=click.Choice(["default", "palace", "scripts"]),
+    type=click.Choice(["default", "all", "palace", "scripts"]),
     default="default",
     envvar="HINDBRAIN_TOOLS",
     help="Which tools the server offers.",

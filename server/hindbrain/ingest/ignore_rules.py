@@ -5,6 +5,7 @@ import re
 import subprocess
 import warnings
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,23 @@ def is_ignored(rules: list[Rule], path: str, is_folder: bool) -> bool:
         if (is_folder or not rule.folders_only) and rule.matches(slashed[len(rule.base) :]):
             return rule.ignores
     return False
+
+
+def ignored_among(paths: list[str]) -> set[str]:
+    """Those of the files that their repository's rules ignore, by name or through a folder above them."""
+
+    @cache
+    def rules_of(folder: str) -> list[Rule] | None:
+        """None for a folder that is itself ignored."""
+        parent, project = os.path.dirname(folder), find_project(folder)
+        if project is None or os.path.exists(os.path.join(folder, ".git")):
+            return rules_inside(folder, [])
+        above = rules_of(parent)
+        return None if above is None or is_ignored(above, folder, True) else rules_inside(folder, above)
+
+    return {
+        path for path in paths if (rules := rules_of(os.path.dirname(path))) is None or is_ignored(rules, path, False)
+    }
 
 
 def inherited_rules(folder: str) -> list[Rule]:

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from hindbrain.mcp.tool import Call, tool
-from hindbrain.operations import diary, drawers, facts, mining, search, status
+from hindbrain.operations import diary, drawers, facts, forgetting, mining, search, status
 from hindbrain.operations.session import Reply
 
 WingToWrite = Annotated[str, "Default: the current project"]
@@ -62,7 +62,7 @@ def mempalace_add_drawer(
 @tool("destroys")
 def mempalace_delete_drawer(call: Call, drawer_id: str) -> Reply:
     """Erase a drawer for good; mining will not bring it back. Only when the user asks."""
-    return drawers.delete_drawer(call.session, drawer_id)
+    return forgetting.delete_drawer(call.session, drawer_id)
 
 
 @tool("reads")
@@ -75,7 +75,7 @@ def mempalace_status(call: Call) -> Reply:
 def mempalace_mine(
     call: Call,
     source: Annotated[str, "A file or folder; default: this machine's agent history"] = "",
-    mode: Annotated[Literal["", "convos", "projects"], "Default: by content"] = "",
+    mode: Annotated[Literal["", "convos", "projects", "git"], "git: commits. Default: by content"] = "",
     wing: Annotated[str, "Default: each one's own project"] = "",
     limit: Annotated[int, "Most files to read"] = 0,
     dry_run: bool = False,

@@ -1,4 +1,4 @@
-"""Adding a note, reading any drawer, and deleting one."""
+"""Adding a note, and reading any drawer."""
 
 import re
 from itertools import count
@@ -11,10 +11,6 @@ from hindbrain.palace.records import Drawer, make_id
 
 DEFAULT_ROOM = "notes"
 WING_OUTSIDE_PROJECTS = "general"
-SCRUB_PENDING = (
-    "It is gone from every search, but another process is reading the palace, so its bytes are not yet overwritten."
-    " A running server, `hindbrain status` or `hindbrain doctor` finishes that."
-)
 _MOST_CONTEXT = 50
 
 
@@ -40,8 +36,6 @@ def add_drawer(
     with session.store.writing():
         drawer_id, is_repeat = _id_for(session, note.drawer)
         if not is_repeat:
-            # Adding forgotten text again is done on purpose, unlike mining or importing it.
-            session.store.ledger.remove_tombstone("drawer", drawer_id)
             session.writer.add([note._replace(drawer=note.drawer._replace(id=drawer_id))])
     return without_empty(
         {
@@ -70,7 +64,7 @@ def _id_for(session: Session, note: Drawer) -> tuple[str, bool]:
         return names.fold(drawer.wing), names.fold(drawer.room), drawer.text
 
     for attempt in count():
-        drawer_id = make_id("note", *identity(note), str(attempt))
+        drawer_id = session.writer.unforgotten("drawer", make_id("note", *identity(note), str(attempt)))
         holder = session.store.drawers.get([drawer_id]).get(drawer_id)
         if holder is None or identity(holder) == identity(note):
             break
@@ -78,7 +72,8 @@ def _id_for(session: Session, note: Drawer) -> tuple[str, bool]:
 
 
 def find_drawer(session: Session, drawer_id: str) -> Drawer:
-    drawer_id = drawer_id.strip()
+    drawer_id = drawer_id.strip().replace("\0", "")
+    drawer_id = session.store.drawers.id_of_alias(drawer_id) or drawer_id
     if found := session.store.drawers.get([drawer_id]).get(drawer_id):
         return found
     if session.store.ledger.tombstones("drawer", [drawer_id]):
@@ -92,7 +87,7 @@ def get_drawer(session: Session, drawer_id: str, context: int = 0, offset: int =
     drawer = find_drawer(session, drawer_id)
     limits.check_range(offset, "offset", 0, len(drawer.text))
     content = drawer.text[offset : offset + max_chars]
-    reply = {"drawer_id": drawer.id, "content": content, **describe(drawer), "metadata": _metadata(drawer)}
+    reply = {"drawer_id": drawer.id, "content": content, **describe(drawer), "metadata": metadata_of(drawer)}
     if offset + len(content) < len(drawer.text):
         reply["next_offset"] = offset + len(content)
     if context and (drawer.conversation or drawer.kind == "file"):
@@ -103,11 +98,11 @@ def get_drawer(session: Session, drawer_id: str, context: int = 0, offset: int =
     return reply
 
 
-def _metadata(drawer: Drawer) -> Reply:
+def metadata_of(drawer: Drawer) -> Reply:
     return without_empty(
         {
             "source_file": drawer.source,
-            "added_by": drawer.speaker if drawer.kind == "note" else "",
+            "added_by": drawer.details.get("added_by") or (drawer.speaker if drawer.kind == "note" else ""),
             "last_modified": drawer.changed_at,
             "host": drawer.host,
             "tool": drawer.details.get("tool"),
@@ -130,10 +125,3 @@ def _neighbour(drawer: Drawer, size: int) -> Reply:
     return without_empty(
         {"drawer_id": drawer.id, "content": drawer.text[:size], **about, "more": size < len(drawer.text)}
     )
-
-
-def delete_drawer(session: Session, drawer_id: str) -> Reply:
-    drawer = find_drawer(session, drawer_id)
-    session.writer.forget([drawer.id])
-    note = "" if session.writer.scrub() else SCRUB_PENDING
-    return without_empty({"success": True, "drawer_id": drawer.id, "deleted_ids": [drawer.id], "note": note})

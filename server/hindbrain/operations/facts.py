@@ -136,7 +136,7 @@ def _store(session: Session, fact: Fact) -> tuple[Fact, bool]:
         if facts.starts(other) <= facts.starts(fact) and facts.ends(fact) <= facts.ends(other):
             return other, False
     fact_id = make_id("fact", names.fold(fact.wing), *facts.claim(fact), fact.valid_from)
-    while any(other.id == fact_id for other in earlier):
+    while any(other.id == fact_id for other in earlier) or session.store.ledger.tombstones("fact", [fact_id]):
         fact_id = make_id(fact_id)
     return session.writer.put_fact(fact._replace(id=fact_id, changed_at="")), True
 

@@ -3,6 +3,7 @@ from datetime import datetime
 from hindbrain.ingest.staleness import is_stale
 from hindbrain.operations import indexing
 from hindbrain.operations.describing import describe
+from hindbrain.operations.fact_reports import facts_named_by
 from hindbrain.operations.filters import make_filter
 from hindbrain.operations.session import Reply, Session, without_empty
 from hindbrain.palace import limits, times
@@ -45,7 +46,8 @@ def search(
         room_left -= len(results[-1]["text"])
     if found.weak:
         notes.insert(0, _why_weak(session, where, bool(results)))
-    return {"results": results, **without_empty({"weak": found.weak, "note": " ".join(notes)})}
+    facts = [] if where.room or where.kinds or where.source else facts_named_by(session, query, where.wings)
+    return {"results": results, **without_empty({"facts": facts, "weak": found.weak, "note": " ".join(notes)})}
 
 
 def _period_of(where: Filter) -> Period | None:

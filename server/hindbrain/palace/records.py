@@ -1,12 +1,15 @@
 """The things that a palace holds."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from hindbrain.palace.names import fold
+
 KINDS = ("message", "tool", "file", "commit", "note", "diary")
 NO_WING = ""
+IDENTITY_ROOM = "identity"  # A note here, in no wing, opens every brief.
 NEXT_POSITION = -1  # Asks the store to put a drawer at the end of its thread.
 ID_LENGTH = 20  # Hex digits: 80 bits.
 
@@ -32,7 +35,8 @@ class Drawer(NamedTuple):
     conversation: str = ""
     agent: str = ""
     branch: str = ""
-    # What only some kinds have: lines, path, tool, action, outcome, call_chars, topic, added_by.
+    # What only some kinds have: lines, path, tool, action, outcome, call_chars, topic, added_by; aliases (ids that
+    # it had elsewhere) and edited (the change times of its earlier versions).
     details: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -50,11 +54,59 @@ class Fact(NamedTuple):
     added_by: str = ""
 
 
+class Tunnel(NamedTuple):
+    id: str
+    source_wing: str
+    source_room: str
+    target_wing: str
+    target_room: str
+    label: str = ""
+    source_drawer: str = ""
+    target_drawer: str = ""
+    created_at: str = ""
+    changed_at: str = ""
+    added_by: str = ""
+
+
+class Wing(NamedTuple):
+    name: str
+    keys: Sequence[str] = ()  # Of the projects that it stands for.
+
+
+class Thread(NamedTuple):
+    """One agent's part of a conversation, or else all that came from one source."""
+
+    number: int
+    host: str
+    conversation: str
+    agent: str
+    source: str
+
+
 class Tombstone(NamedTuple):
-    kind: str  # "drawer", "fact", "conversation" or "source".
+    """Once laid it is never lifted, so merging palaces in any order gives the same result."""
+
+    kind: str  # "drawer", "fact", "tunnel", "conversation" or "source".
     key: str
     forgotten_at: str
     wing: str = NO_WING
+
+
+Stored = Wing | Tombstone | Drawer | Fact | Tunnel
+
+
+def conversation_key(of: Drawer | Thread) -> str:
+    return make_id("conversation", of.host, of.conversation)
+
+
+def source_key(of: Drawer | Thread) -> str:
+    return make_id("source", of.source)
+
+
+def tunnel_id(one: tuple[str, str], other: tuple[str, str]) -> str:
+    """From the wing and room at each end, whichever way round."""
+    first, second = sorted([fold(name) for name in end] for end in (one, other))
+    return make_id("tunnel", *first, *second)
 
 
 class Bookmark(NamedTuple):
@@ -78,6 +130,9 @@ class Filter(NamedTuple):
     conversation: str = ""
     since: str = ""
     before: str = ""
+
+    def admits(self, wing: str) -> bool:
+        return self.wings is None or fold(wing) in map(fold, self.wings)
 
 
 class Passage(NamedTuple):

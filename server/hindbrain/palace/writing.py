@@ -5,7 +5,17 @@ from typing import Any, NamedTuple
 
 from hindbrain.palace import redaction, times, tool_output
 from hindbrain.palace.passages import IndexEntry, index_entries
-from hindbrain.palace.records import Drawer, Fact, Tombstone
+from hindbrain.palace.records import (
+    Drawer,
+    Fact,
+    Filter,
+    Thread,
+    Tombstone,
+    Tunnel,
+    conversation_key,
+    make_id,
+    source_key,
+)
 from hindbrain.palace.store import Store
 
 _SCRUB_PENDING = "scrub_pending"
@@ -54,6 +64,7 @@ class Writer:
         """Store the drawers that are new, not blank and not forgotten, and return them."""
         with self._store.writing():
             wanted = self.unseen([item.drawer.id for item in batch])
+            wanted -= self._banned([item.drawer for item in batch if item.drawer.id in wanted])
             new = []
             for item in batch:
                 if item.drawer.id in wanted and item.drawer.text.strip():
@@ -75,14 +86,45 @@ class Writer:
         self._store.facts.put(fact)
         return fact
 
-    def forget(self, ids: Sequence[str]) -> None:
-        """Remove drawers and keep them from coming back. `scrub` then overwrites what they leave behind."""
-        with self._store.writing():
-            now = times.precise_now()
-            drawers = self._store.drawers.get(ids).values()
-            self._store.ledger.put_tombstones([Tombstone("drawer", d.id, now, d.wing) for d in drawers])
-            self._store.drawers.remove(ids)
-            self._store.ledger.set_value(_SCRUB_PENDING, now)
+    def put_tunnel(self, tunnel: Tunnel) -> Tunnel:
+        tunnel = Tunnel(tunnel.id, *map(self.clean, tunnel[1:]))
+        tunnel = tunnel._replace(
+            created_at=tunnel.created_at or times.now(), changed_at=tunnel.changed_at or times.precise_now()
+        )
+        self._store.tunnels.put(tunnel)
+        return tunnel
+
+    def unforgotten(self, kind: str, key: str) -> str:
+        """The id under which a thing is added on purpose: its own, unless that was forgotten."""
+        while self._store.ledger.tombstones(kind, [key]):
+            key = make_id(key)
+        return key
+
+    def bury(self, tombstones: Sequence[Tombstone]) -> int:
+        """Remove what the tombstones name, keep it from coming back, and say how many records went."""
+        store = self._store
+        with store.writing():
+            store.ledger.put_tombstones([t._replace(wing=self._clean_label(t.wing)) for t in tombstones])
+            keys = {kind: [t.key for t in tombstones if t.kind == kind] for kind in ("drawer", "fact", "tunnel")}
+            drawers = store.drawers.existing(keys["drawer"]) | self._covered_by(tombstones)
+            facts = list(store.facts.get(keys["fact"]))
+            tunnels = [tunnel.id for tunnel in store.tunnels.all() if tunnel.id in keys["tunnel"]]
+            store.facts.remove(facts)
+            store.tunnels.remove(tunnels)
+            self.remove(list(drawers))
+            if facts or tunnels:
+                self.scrub_later()
+        return len(drawers) + len(facts) + len(tunnels)
+
+    def remove(self, ids: Sequence[str]) -> None:
+        """Without a tombstone. `scrub` then overwrites what the drawers leave behind."""
+        if ids:
+            with self._store.writing():
+                self._store.drawers.remove(ids)
+                self.scrub_later()
+
+    def scrub_later(self) -> None:
+        self._store.ledger.set_value(_SCRUB_PENDING, times.precise_now())
 
     def scrub(self) -> bool:
         """Finish any forgetting that is not yet finished. False if a reader is still in the way."""
@@ -96,7 +138,26 @@ class Writer:
                 self._store.ledger.set_value(_SCRUB_PENDING, None)
         return True
 
+    def _banned(self, drawers: Sequence[Drawer]) -> set[str]:
+        """The ids of those from a conversation or a file that was forgotten as a whole."""
+        origins: dict[tuple[str, str, str], list[Drawer]] = {}
+        for drawer in drawers:
+            if drawer.conversation or drawer.kind == "file":
+                origins.setdefault((drawer.host, drawer.conversation, drawer.source), []).append(drawer)
+        bans = ((_ban_on(group[0]), group) for group in origins.values())
+        return {d.id for (kind, key), group in bans if self._store.ledger.tombstones(kind, [key]) for d in group}
+
+    def _covered_by(self, tombstones: Sequence[Tombstone]) -> set[str]:
+        bans = {(t.kind, t.key) for t in tombstones if t.kind in ("conversation", "source")}
+        threads = (
+            [thread for thread in self._store.drawers.threads(Filter()) if _ban_on(thread) in bans] if bans else []
+        )
+        drawers = (drawer for thread in threads for drawer in self._store.drawers.each_in(thread, Filter()))
+        return {drawer.id for drawer in drawers if drawer.conversation or drawer.kind == "file"}
+
     def _clean_detail(self, value: object) -> object:
+        if isinstance(value, list):
+            return [self._clean_detail(item) for item in value]
         return self._clean_label(value) if isinstance(value, str) else value
 
     def _clean_label(self, label: str) -> str:
@@ -106,3 +167,7 @@ class Writer:
                 self._clean_labels.clear()
             cleaned = self._clean_labels[label] = self.clean(label)
         return cleaned
+
+
+def _ban_on(origin: Drawer | Thread) -> tuple[str, str]:
+    return ("conversation", conversation_key(origin)) if origin.conversation else ("source", source_key(origin))

@@ -1,7 +1,7 @@
 """The wake-up brief: what an agent should know of a wing before its first turn."""
 
 from hindbrain.palace import facts, times
-from hindbrain.palace.records import NO_WING, Drawer, Filter
+from hindbrain.palace.records import IDENTITY_ROOM, NO_WING, Drawer, Filter
 from hindbrain.palace.store import Store
 
 MAX_CHARS = 2_000
@@ -17,6 +17,7 @@ def wake_up_brief(store: Store, wing: str, max_chars: int = MAX_CHARS, heading: 
     """Empty if nothing is known. What belongs to no wing is shown in every wing's brief."""
     with_unfiled = tuple(dict.fromkeys((wing, NO_WING)))
     sections = [
+        _identity(store),
         _last_conversation(store, wing),
         _latest_diary_entry(store, with_unfiled),
         _current_facts(store, with_unfiled),
@@ -51,6 +52,11 @@ def _fitted(title: str, lines: list[str], room: int) -> str:
     return "\n".join([title, *(fitted[index] for index in range(len(lines)))])
 
 
+def _identity(store: Store) -> Section:
+    notes = store.drawers.newest(Filter(wings=(NO_WING,), kinds=("note",), room=IDENTITY_ROOM), 1)
+    return "Identity:", [f"- {note.text}" for note in notes]
+
+
 def _last_conversation(store: Store, wing: str) -> Section:
     for speaker in ("", "user"):
         recent = store.drawers.newest(Filter(wings=(wing,), kinds=("message",), speaker=speaker), _LOOK_BACK)
@@ -64,7 +70,7 @@ def _last_conversation(store: Store, wing: str) -> Section:
         ending = [*store.drawers.newest(where, 1), last]
     branch = f", branch {clipped(last.branch, 40)}" if last.branch else ""
     title = f"The last conversation stopped here ({last.said_at[:10]}{branch}, drawer {last.id}):"
-    return title, [f"- {drawer.speaker}: {drawer.text}" for drawer in ending]
+    return title, [f"- {d.speaker}: {d.text}" if d.speaker else f"- {d.text}" for d in ending]
 
 
 def _latest_diary_entry(store: Store, wings: tuple[str, ...]) -> Section:
@@ -87,7 +93,7 @@ def _current_facts(store: Store, wings: tuple[str, ...]) -> Section:
 
 
 def _recent_notes(store: Store, wing: str) -> Section:
-    notes = store.drawers.newest(Filter(wings=(wing,), kinds=("note",)), _MOST_NOTES)
+    notes = store.drawers.newest(Filter(wings=(wing,), kinds=("note",)), _MOST_NOTES) if wing else []
     return "Recent notes:", [f"- {note.said_at[:10]} {note.room}: {note.text}" for note in notes]
 
 

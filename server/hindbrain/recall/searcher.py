@@ -47,7 +47,7 @@ class Searcher:
 
     def __init__(self, store: Store, weights: ranking.Weights = ranking.WEIGHTS) -> None:
         self._store = store
-        self._weights = weights
+        self.weights = weights
         self._lock = threading.Lock()
         self._start_anew("")
 
@@ -78,7 +78,7 @@ class Searcher:
     def _rank(
         self, query: Query, scope: Scope, keywords: KeywordScores, vector: Vector | None, project: str, count: int
     ) -> tuple[Numbers, Scores, float]:
-        catalog, weights = self._catalog, self._weights
+        catalog, weights = self._catalog, self.weights
         matched = keywords.matched
         project_wings = catalog.wing_numbers((project,)) if project else []
         # The prior is too slow for every match of a common word, so it only sifts the better ones.
@@ -154,13 +154,13 @@ class Searcher:
         hits: dict[str, Hit] = {}
         for number, score in zip(passages[chosen].tolist(), scores[chosen].tolist(), strict=True):
             if passage := loaded.get(number):
-                score *= 1 + self._weights.literal * _literal_share(query, passage)
+                score *= 1 + self.weights.literal * _literal_share(query, passage)
                 if passage.drawer.id not in hits or score > hits[passage.drawer.id].score:
                     hits[passage.drawer.id] = Hit(passage, score)
         shown: set[str] = set()
         for passage, score in _best_first(hits.values()):
             if passage.text in shown:
-                hits[passage.drawer.id] = Hit(passage, score * self._weights.repeat)
+                hits[passage.drawer.id] = Hit(passage, score * self.weights.repeat)
             shown.add(passage.text)
         return _best_first(hits.values())[:limit]
 

@@ -1,8 +1,8 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from hindbrain.palace.names import fold
 from hindbrain.palace.passages import IndexEntry
-from hindbrain.palace.records import NEXT_POSITION, Drawer, Filter
+from hindbrain.palace.records import NEXT_POSITION, Drawer, Filter, Thread
 from hindbrain.palace.sql.database import Database, in_batches, literally, one, rows_for
 from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, SELECT, condition, details_of, drawer_of
 from hindbrain.palace.sql.index import IndexTables, Placed
@@ -14,6 +14,7 @@ _INSERT = (
 )
 # A scan for punctuation reads the text itself, so it stops this far back.
 _MOST_SCANNED = 100_000
+_PAGE = 200
 
 
 class DrawerTable:
@@ -46,6 +47,9 @@ class DrawerTable:
                 placed.append(Placed(number, wings[d.wing], thread, entries))
             self._database.run_many(_INSERT, rows)
             self._index.add(placed)
+            if aliases := [(alias, d.id) for d, _ in drawers for alias in d.details.get("aliases", ())]:
+                sql = "INSERT INTO aliases (alias, drawer) VALUES (?, ?) ON CONFLICT DO NOTHING"
+                self._database.run_many(sql, aliases)
 
     def remove(self, ids: Sequence[str]) -> None:
         sql = f"SELECT {COLUMNS}, d.num, d.thread FROM drawers d {JOINS} WHERE d.id IN ({{}})"
@@ -54,6 +58,7 @@ class DrawerTable:
                 rows = rows_for(self._database, sql, batch)
                 self._index.remove({row[-2]: drawer_of(row) for row in rows})
                 rows_for(self._database, "DELETE FROM drawers WHERE id IN ({})", batch)
+                rows_for(self._database, "DELETE FROM aliases WHERE drawer IN ({})", batch)
                 rows_for(
                     self._database,
                     "DELETE FROM threads WHERE num IN ({})"
@@ -73,6 +78,32 @@ class DrawerTable:
 
     def existing(self, ids: Sequence[str]) -> set[str]:
         return {found for (found,) in rows_for(self._database, "SELECT id FROM drawers WHERE id IN ({})", ids)}
+
+    def id_of_alias(self, alias: str) -> str | None:
+        found: str | None = one(self._database, "SELECT drawer FROM aliases WHERE alias = ?", [alias])
+        return found
+
+    def each(self, where: Filter) -> Iterator[Drawer]:
+        clause, parameters = condition(where)
+        yield from self._loaded(f"SELECT d.id FROM drawers d WHERE {clause} ORDER BY d.num", parameters)
+
+    def threads(self, where: Filter) -> list[Thread]:
+        clause, parameters = condition(where)
+        sql = (
+            "SELECT num, host, conversation, agent, source FROM threads"
+            f" WHERE num IN (SELECT d.thread FROM drawers d WHERE {clause}) ORDER BY num"
+        )
+        return [Thread(*row) for row in self._database.rows(sql, parameters)]
+
+    def each_in(self, thread: Thread, where: Filter) -> Iterator[Drawer]:
+        clause, parameters = condition(where)
+        sql = f"SELECT d.id FROM drawers d WHERE d.thread = ? AND {clause} ORDER BY d.position, d.num"
+        yield from self._loaded(sql, [thread.number, *parameters])
+
+    def _loaded(self, select_ids: str, parameters: Sequence[object]) -> Iterator[Drawer]:
+        for page in in_batches([found for (found,) in self._database.rows(select_ids, parameters)], _PAGE):
+            drawers = self.get(page)
+            yield from (drawers[key] for key in page if key in drawers)
 
     def around(self, drawer: Drawer, count: int) -> tuple[list[Drawer], list[Drawer]]:
         sql = (

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from hindbrain.palace.names import fold_entity
 from hindbrain.palace.records import Fact
-from hindbrain.palace.sql.database import Database, in_batches, literally, marks
+from hindbrain.palace.sql.database import Database, in_batches, literally, marks, rows_for
 from hindbrain.palace.sql.wings import WingTables, in_wings
 
 _COLUMNS = "subject, predicate, object, valid_from, valid_to, changed_at, source_drawer, source_file, added_by"
@@ -23,6 +23,13 @@ class FactTable:
             self._database.rows(
                 f"INSERT INTO facts (id, wing, {_COLUMNS}, subject_key, object_key) VALUES ({marks(row)})", row
             )
+
+    def get(self, ids: Sequence[str]) -> dict[str, Fact]:
+        return {row[0]: Fact(*row) for row in rows_for(self._database, _SELECT + " WHERE f.id IN ({})", ids)}
+
+    def remove(self, ids: Sequence[str]) -> None:
+        with self._database.writing():
+            rows_for(self._database, "DELETE FROM facts WHERE id IN ({})", ids)
 
     def about(self, entities: Sequence[str], wings: Sequence[str] | None) -> list[Fact]:
         clause, parameters = in_wings("f.wing", wings)

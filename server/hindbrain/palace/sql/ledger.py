@@ -1,10 +1,11 @@
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from hindbrain.palace.records import Bookmark, Tombstone
 from hindbrain.palace.sql.database import Database, one, rows_for
 
 _BOOKMARKS = "SELECT path, kind, signature, resume, wing FROM bookmarks"
+_TOMBSTONES = "SELECT kind, key, forgotten_at, wing FROM tombstones"
 
 
 class LedgerTables:
@@ -21,6 +22,9 @@ class LedgerTables:
         rows = self._database.rows(f"{_BOOKMARKS} WHERE path = ? OR (path >= ? AND path < ?)", bounds)
         return [Bookmark(*row) for row in rows]
 
+    def all_bookmarks(self) -> list[Bookmark]:
+        return [Bookmark(*row) for row in self._database.rows(f"{_BOOKMARKS} ORDER BY path")]
+
     def put_bookmark(self, bookmark: Bookmark) -> None:
         with self._database.writing():
             self.remove_bookmark(bookmark.path)
@@ -33,7 +37,7 @@ class LedgerTables:
             self._database.rows("DELETE FROM bookmarks WHERE path = ?", [path])
 
     def tombstones(self, kind: str, keys: Sequence[str]) -> dict[str, Tombstone]:
-        sql = "SELECT kind, key, forgotten_at, wing FROM tombstones WHERE kind = ? AND key IN ({})"
+        sql = _TOMBSTONES + " WHERE kind = ? AND key IN ({})"
         return {row[1]: Tombstone(*row) for row in rows_for(self._database, sql, keys, [kind])}
 
     def put_tombstones(self, tombstones: Sequence[Tombstone]) -> None:
@@ -45,9 +49,12 @@ class LedgerTables:
                 tombstones,
             )
 
-    def remove_tombstone(self, kind: str, key: str) -> None:
-        with self._database.writing():
-            self._database.rows("DELETE FROM tombstones WHERE kind = ? AND key = ?", [kind, key])
+    def all_tombstones(self) -> Iterator[Tombstone]:
+        sql = f"{_TOMBSTONES} WHERE (kind, key) > (?, ?) ORDER BY kind, key LIMIT 5000"
+        after: Sequence[object] = ("", "")
+        while rows := self._database.rows(sql, after):
+            yield from map(Tombstone._make, rows)
+            after = rows[-1][:2]
 
     def value(self, name: str) -> str | None:
         found: str | None = one(self._database, "SELECT value FROM named_values WHERE name = ?", [name])

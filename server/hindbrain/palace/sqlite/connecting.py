@@ -6,7 +6,7 @@ import time
 
 from hindbrain.palace.errors import StorageError
 from hindbrain.palace.settings import make_private_folder
-from hindbrain.palace.sqlite import failures, migrations
+from hindbrain.palace.sqlite import backups, failures, migrations
 
 
 def connect(path: str, patience: float) -> sqlite3.Connection:
@@ -60,11 +60,19 @@ def migrate(connection: sqlite3.Connection, path: str, patience: float) -> None:
     connection.execute("BEGIN IMMEDIATE")
     try:
         # Another process may have done it while this one waited for the lock.
-        for script in migrations.MIGRATIONS[format_of(connection, path) :]:
+        found = format_of(connection, path)
+        holds_data = 0 < found < len(migrations.MIGRATIONS)
+        if holds_data:
+            backups.copy_aside(path)
+            before = backups.census(connection)
+        for script in migrations.MIGRATIONS[found:]:
             run_script(connection, script)
+        if holds_data:
+            backups.verify(connection, before, path)
         connection.execute(f"PRAGMA application_id = {migrations.APPLICATION_ID}")
         connection.execute(f"PRAGMA user_version = {len(migrations.MIGRATIONS)}")
         connection.commit()
+        backups.remove_backup(path)
     finally:
         connection.rollback()
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from hindbrain.palace.errors import DamagedIndexError
 from hindbrain.palace.sql.database import Row
-from hindbrain.palace.sqlite import connecting, failures, migrations
+from hindbrain.palace.sqlite import backups, connecting, failures, migrations
 
 _SCRUB_PATIENCE_MS = 3_000
 _DERIVED_STORAGE = (*migrations.DERIVED_TABLES, "keywords_data", "keywords_idx", "keywords_config")
@@ -127,6 +127,7 @@ class SqliteDatabase:
     def scrub(self) -> bool:
         # FTS5 only marks removed terms until its segments are merged, and the log keeps old pages until it is cut.
         with self.writing():
+            backups.remove_backup(self.location)
             self.rows("INSERT INTO keywords (keywords) VALUES ('optimize')")
         with self._connection() as connection:
             connection.execute(f"PRAGMA busy_timeout = {min(_SCRUB_PATIENCE_MS, int(self._patience * 1000))}")
@@ -136,7 +137,7 @@ class SqliteDatabase:
                 connection.execute(f"PRAGMA busy_timeout = {int(self._patience * 1000)}")
 
     def check(self) -> None:
-        for table in ("drawers", "threads", "wings", "facts", "tombstones"):
+        for table in ("drawers", "threads", "wings", "facts", "tunnels", "tombstones"):
             verdict = self.rows(f"PRAGMA quick_check({table})")[0][0]
             if verdict != "ok":
                 raise failures.damaged(self.location, " ".join(verdict.split()))

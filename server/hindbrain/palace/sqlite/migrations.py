@@ -23,6 +23,13 @@ CREATE INDEX drawers_by_thread ON drawers (thread, position);
 CREATE INDEX drawers_by_room ON drawers (wing, room_key);
 CREATE INDEX drawers_by_time ON drawers (wing, kind, said_at);
 CREATE INDEX diaries ON drawers (speaker, said_at) WHERE kind = 'diary';
+CREATE TABLE aliases (alias TEXT PRIMARY KEY, drawer TEXT NOT NULL);
+CREATE INDEX aliases_by_drawer ON aliases (drawer);
+CREATE TABLE tunnels (
+    id TEXT PRIMARY KEY, source_wing TEXT NOT NULL, source_room TEXT NOT NULL, target_wing TEXT NOT NULL,
+    target_room TEXT NOT NULL, label TEXT NOT NULL, source_drawer TEXT NOT NULL, target_drawer TEXT NOT NULL,
+    created_at TEXT NOT NULL, changed_at TEXT NOT NULL, added_by TEXT NOT NULL
+);
 CREATE TABLE facts (
     id TEXT PRIMARY KEY, wing INTEGER NOT NULL, subject TEXT NOT NULL, predicate TEXT NOT NULL, object TEXT NOT NULL,
     valid_from TEXT NOT NULL, valid_to TEXT NOT NULL, changed_at TEXT NOT NULL, source_drawer TEXT NOT NULL,
