@@ -13,14 +13,14 @@ no_embed_option = click.option("--no-embed", is_flag=True, help="Leave the vecto
 
 @click.command("mine")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
-@click.option("--mode", type=click.Choice(MODES), help="Read as transcripts or as project files. Default: by content.")
+@click.option("--mode", type=click.Choice(MODES), help="Transcripts, files or commits. Default: by content.")
 @click.option("--wing", default="", help="File what is new under this wing, not its project's.")
 @click.option("--dry-run", is_flag=True, help="Say what would be added, and store nothing.")
 @no_embed_option
 @json_option
 @palace_option
 def mine_command(paths: tuple[str, ...], mode: str | None, wing: str, dry_run: bool, no_embed: bool) -> None:
-    """Take in conversations or project files.
+    """Take in conversations, project files or, with --mode git, commits.
 
     With no PATH, finds this machine's agent history and files each conversation under its own project.
     Only what is new is read, and the files are never changed.

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hindbrain.ingest.documents.formats import is_unpacked_export
 from hindbrain.ingest.tally import Tally
 from hindbrain.ingest.transcripts import history
 from hindbrain.ingest.transcripts.reading import is_transcript
@@ -11,7 +12,7 @@ from hindbrain.palace.records import Bookmark
 from hindbrain.palace.settings import is_inside
 from hindbrain.palace.store import Store
 
-MODES = ("convos", "projects")
+MODES = ("convos", "projects", "git")
 _NOT_ENTERED = (".git", "node_modules", "__pycache__", ".venv")
 _PROJECT_MARKS = (".git", "pyproject.toml", "package.json", "Cargo.toml", "go.mod", "pom.xml", "Makefile")
 _MOST_PROBED = 200
@@ -33,6 +34,11 @@ def plan_path(store: Store, path: str, mode: str, tally: Tally) -> Job:
     """`path` is a real path that exists."""
     is_folder = os.path.isdir(path)
     folder = path if is_folder else os.path.dirname(path)
+    if mode == "git":
+        from hindbrain.ingest.git_log import Repository
+
+        Repository(folder).check()
+        return Job("git", folder, [folder], [])
     if (mode or _guess_mode(store, path)) == "convos":
         return Job("convos", folder, list(_files_below(path, tally)) if is_folder else [path], [])
     files, gone = project_files_and_gone(store, path, tally)
@@ -68,13 +74,15 @@ def _guess_mode(store: Store, path: str) -> str:
         return bookmark.kind == "transcript" if bookmark else is_transcript(file)
 
     if not os.path.isdir(path):
-        # An unknown JSON Lines file is far likelier a transcript that needs a warning than prose.
-        return "convos" if path.endswith(".jsonl") or holds_conversation(path) else "projects"
+        # An unknown JSON Lines file or zip is far likelier a transcript that needs a warning than prose.
+        return "convos" if path.endswith((".jsonl", ".zip")) or holds_conversation(path) else "projects"
     folders = [os.path.realpath(folder) for folder in history.history_folders()]
     if any(is_inside(path, folder) or path == os.path.dirname(folder) for folder in folders):
         return "convos"
     if any(os.path.exists(os.path.join(path, mark)) for mark in _PROJECT_MARKS):
         return "projects"
+    if is_unpacked_export(path):
+        return "convos"
     sample = [file for file, _ in zip(_files_below(path, Tally()), range(_MOST_PROBED), strict=False)]
     likely = sum(file.endswith(".jsonl") or holds_conversation(file) for file in sample)
     return "convos" if likely and likely >= len(sample) / 5 else "projects"

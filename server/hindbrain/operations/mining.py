@@ -1,4 +1,4 @@
-"""Takes conversations and project files into the palace."""
+"""Takes conversations, project files and commits into the palace."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -57,7 +57,9 @@ def _plan(session: Session, paths: Sequence[str], mode: str, wing: str, tally: T
             raise HindbrainError("Name a path. Without one, each conversation is filed under its own project's wing.")
         jobs = plan_history()
         if not any(job.files for job in jobs):
-            tally.note("No history of Claude Code, Codex, Cursor or Gemini CLI was found. Name a path to mine.")
+            tally.note(
+                "No history of Claude Code, Codex, Copilot, Cursor or Gemini CLI was found. Name a path to mine."
+            )
         return jobs
     real = [_real_path(session, path) for path in paths]
     return [plan_path(session.store, path, mode, tally) for path in dict.fromkeys(real)]
@@ -86,6 +88,13 @@ def _run(session: Session, job: Job, wing: str, dry_run: bool, tally: Tally) -> 
         for path in job.files:
             yield from filter(None, capture.transcript(path))
             yield 0
+        return
+    if job.mode == "git":
+        from hindbrain.ingest.commit_capture import CommitCapture
+
+        commits = CommitCapture(session.store, session.writer, tally, job.folder, wing, dry_run)
+        yield from (max(1, int(share * _size(job.folder))) for share in commits.history())
+        yield 0
         return
     from hindbrain.ingest.file_capture import FileCapture
 

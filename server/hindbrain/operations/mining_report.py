@@ -24,13 +24,13 @@ def mining_reply(tally: Tally, mode: str, dry_run: bool, vectors: int) -> Reply:
         "files_read": tally.files_read,
         "files_unchanged": tally.files_unchanged,
         **without_empty({"wings": dict(tally.wings), "skipped": tally.skipped, "problems": tally.problems}),
-        "output": "\n".join(_lines(tally, dry_run, vectors)),
+        "output": "\n".join(_lines(tally, mode, dry_run, vectors)),
     }
 
 
-def _lines(tally: Tally, dry_run: bool, vectors: int) -> Iterator[str]:
+def _lines(tally: Tally, mode: str, dry_run: bool, vectors: int) -> Iterator[str]:
     unchanged = f"; {tally.files_unchanged:,} unchanged" if tally.files_unchanged else ""
-    yield f"Read {counted(tally.files_read, 'file')}{unchanged}."
+    yield f"Read {counted(tally.files_read, 'git log' if mode == 'git' else 'file')}{unchanged}."
     kinds = ", ".join(counted(number, _NOUNS.get(kind, kind)) for kind, number in tally.added.most_common())
     added = f"{'Would add' if dry_run else 'Added'} {counted(tally.added.total(), 'drawer')}"
     yield f"{added}: {kinds}." if kinds else f"{added}."
@@ -41,7 +41,8 @@ def _lines(tally: Tally, dry_run: bool, vectors: int) -> Iterator[str]:
         yield f"Completed {counted(tally.completed, 'tool call')} whose result came later."
     if tally.removed:
         verb = "Would remove" if dry_run else "Removed"
-        yield f"{verb} {counted(tally.removed, 'drawer')} of files that changed, went or are now ignored."
+        what = "commits that were rewritten" if mode == "git" else "files that changed, went or are now ignored"
+        yield f"{verb} {counted(tally.removed, 'drawer')} of {what}."
     if vectors:
         yield f"Computed {counted(vectors, 'vector')}."
     if tally.left_out:
