@@ -4,22 +4,23 @@ import click
 
 from hindbrain.cli.hosts import source_option
 from hindbrain.cli.mining import mine_command
+from hindbrain.cli.moving import import_command
 from hindbrain.cli.styles import indented, printable, styled
 from hindbrain.hosts.hook_events import HOOK_HOSTS
 from hindbrain.hosts.runtime import planned_python
 from hindbrain.hosts.table import Host
-from hindbrain.operations.first_run import hosts_found, set_up
+from hindbrain.operations.first_run import hosts_found, mempalace_found, set_up
 from hindbrain.operations.session import Reply
 from hindbrain.palace.errors import HindbrainError
 
 
 @click.command("init")
-@click.option("--yes", "-y", is_flag=True, help="Ask nothing: set up every host found, and mine their history.")
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing: set up, import and mine all that is found.")
 @click.option("--hooks", is_flag=True, help="Also install hooks, which capture conversations as they happen.")
 @source_option
 @click.pass_context
 def init_command(context: click.Context, yes: bool, hooks: bool, source: str | None) -> int:
-    """Find this machine's agents, set them up, and mine their history. Exits 2 if a host failed."""
+    """Find this machine's agents, set them up, and mine their history. Exits 2 if a step failed."""
     if not yes and not sys.stdin.isatty():
         raise HindbrainError("There is no terminal to ask on. Add --yes to set up every host found.")
     # A bad source is one error now, not one for each host after the questions.
@@ -33,12 +34,25 @@ def init_command(context: click.Context, yes: bool, hooks: bool, source: str | N
     hookable = [host for host in chosen if host.name in HOOK_HOSTS]
     if hookable and not hooks and not yes:
         hooks = click.confirm(f"Install hooks, to capture conversations in {_titles(hookable)} as they happen?")
+    palace = mempalace_found()
+    imports = palace and (yes or click.confirm(printable(f"Import the MemPalace palace at {palace}?"), default=True))
     mines = yes or click.confirm("Mine this machine's agent history now?", default=True)
     replies = {host: _set_up(host, hooks and host in hookable, source) for host in chosen}
+    import_failed = palace and imports and not _import(context, palace)
     if mines:
         context.invoke(mine_command)
     click.echo("\nNext:\n" + indented("\n".join(_next_steps(replies, mines)), 2))
-    return 2 if any("error" in reply for reply in replies.values()) else 0
+    return 2 if import_failed or any("error" in reply for reply in replies.values()) else 0
+
+
+def _import(context: click.Context, palace: str) -> bool:
+    """A damaged palace does not stop the other steps."""
+    click.echo(printable(f"Importing the MemPalace palace at {palace}."))
+    try:
+        return not context.invoke(import_command, path=palace)
+    except HindbrainError as error:
+        click.echo(styled(printable(str(error)), "red"), err=True)
+        return False
 
 
 def _set_up(host: Host, hooks: bool, source: str | None) -> Reply:

@@ -1,6 +1,7 @@
-"""Finds the hosts on this machine and sets up the chosen ones."""
+"""Finds the hosts and any MemPalace palace on this machine, and sets up the chosen hosts."""
 
 from hindbrain.hosts.table import HOSTS, Host
+from hindbrain.ingest.mempalace.reading import find_mempalace
 from hindbrain.operations.hook_installing import install_hooks
 from hindbrain.operations.host_installing import install_host
 from hindbrain.operations.session import Reply
@@ -9,6 +10,10 @@ from hindbrain.palace.errors import HindbrainError, describe_os_error
 
 def hosts_found() -> list[Host]:
     return [host for host in HOSTS.values() if host.is_present()]
+
+
+def mempalace_found() -> str | None:
+    return find_mempalace()
 
 
 def set_up(host: Host, hooks: bool, source: str | None = None) -> Reply:
