@@ -15,7 +15,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-_HOST_SETTINGS = ("CLAUDE", "CODEX", "CURSOR", "GEMINI", "HERMES", "XDG_", "APPDATA")
+_HOST_SETTINGS = ("CLAUDE", "CODEX", "COPILOT", "CURSOR", "GEMINI", "HERMES", "XDG_", "APPDATA")
 _OUTSIDE_SETTINGS = ("HINDBRAIN_", "MEMPAL", "MUSCLE_MEMORY_", "GIT_", *_HOST_SETTINGS)
 
 

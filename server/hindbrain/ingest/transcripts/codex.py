@@ -8,7 +8,7 @@ from hindbrain.ingest.events import Event, LeftOut, Origin, Outcome
 from hindbrain.ingest.transcripts import injected
 from hindbrain.ingest.transcripts.base import BaseReader, blocks_field, detail, digest, object_field, text_field
 from hindbrain.ingest.transcripts.records import Record
-from hindbrain.ingest.transcripts.tool_text import content_text, json_object
+from hindbrain.ingest.transcripts.tool_text import content_text, json_object, with_exit_code
 from hindbrain.palace.times import stamp_of
 
 _EVENT_ROLES = {"user_message": "user", "agent_message": "assistant"}
@@ -227,18 +227,12 @@ def _host_opening(text: str) -> str:
 def _unwrapped(text: str) -> tuple[str, Outcome]:
     envelope = json_object(text)
     if envelope and "output" in envelope and isinstance(envelope.get("metadata"), dict):
-        return _with_exit_code(content_text(envelope["output"]), envelope["metadata"].get("exit_code"))
+        return with_exit_code(content_text(envelope["output"]), envelope["metadata"].get("exit_code"))
     if envelope and isinstance(envelope.get("content"), list):
         return content_text(envelope["content"]), "failed" if envelope.get("isError") else "ok"
     if header := re.match(_HEADER, text):
         code = re.search(r"(?:Exit code:|exited with code) (-?\d+)", header[1])
         if header[1].startswith("Script failed"):
             return text[header.end() :], "failed"
-        return _with_exit_code(text[header.end() :], int(code[1]) if code else None)
+        return with_exit_code(text[header.end() :], int(code[1]) if code else None)
     return text, "failed" if re.match(_REFUSAL, text) else "ok" if text == "Plan updated" else "unknown"
-
-
-def _with_exit_code(output: str, code: object) -> tuple[str, Outcome]:
-    if not isinstance(code, int):
-        return output, "unknown"
-    return (f"Exit code {code}\n{output}", "failed") if code else (output, "ok")

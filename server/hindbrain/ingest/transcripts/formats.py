@@ -39,6 +39,10 @@ def _is_codex(record: Record) -> bool:
     return _has(record, "id", "timestamp", "instructions") or record == {"record_type": "state"}
 
 
+def _is_copilot(record: Record) -> bool:
+    return "data" in record and record.get("type") in ("session.start", "user.message", "assistant.message")
+
+
 def _is_cursor(record: Record) -> bool:
     return record.get("role") in ("user", "assistant") and isinstance(record.get("message", ""), dict | None)
 
@@ -54,6 +58,7 @@ def _is_gemini(record: Record) -> bool:
 FORMATS = (
     Format("claude", _is_claude),
     Format("codex", _is_codex),
+    Format("copilot", _is_copilot),
     Format("cursor", _is_cursor),
     Format("gemini", _is_gemini),
 )

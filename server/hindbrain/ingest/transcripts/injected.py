@@ -18,6 +18,7 @@ OWN_CALLS = "calls to Hindbrain"
 REASONING = "blocks of hidden reasoning"
 RECALLED = "blocks recalled by Hindbrain"
 SUMMARIES = "compaction summaries"
+UNFINISHED = "replies that are still being written"
 
 _OPENING = re.compile(r"\s*<([\w-]+)(?: [^<>]*)?>")
 _CLOSING = re.compile(r"</([\w-]+)>\s*$")

@@ -4,20 +4,26 @@ import json
 import re
 from typing import Any
 
-from hindbrain.ingest.events import Action
+from hindbrain.ingest.events import Action, Outcome
 from hindbrain.ingest.transcripts.records import Record
 
 _TOOLS: dict[Action, str] = {
     "run": "bash powershell shell shell_command exec_command local_shell container.exec run_shell_command "
-    "run_terminal_cmd",
-    "write": "write write_file",
-    "edit": "edit multiedit notebookedit strreplace search_replace edit_file replace apply_patch applypatch",
+    "run_terminal_cmd run_in_terminal",
+    "write": "write write_file create create_file",
+    "edit": "edit multiedit notebookedit strreplace search_replace edit_file replace apply_patch applypatch "
+    "patch replace_string_in_file multi_replace_string_in_file insert_edit_into_file",
     "read": "read readfile read_file read_many_files view_image glob grep ls list_directory list_dir grep_search "
-    "search_file_content",
-    "web": "webfetch websearch web_fetch web_search google_web_search",
+    "search_file_content view list rg file_search semantic_search",
+    "web": "webfetch websearch web_fetch web_search google_web_search fetch_webpage",
 }
 _ACTIONS = {tool: action for action, tools in _TOOLS.items() for tool in tools.split()}
-_PATHS = ("file_path", "path", "absolute_path", "target_file", "notebook_path")
+_PATHS = ("file_path", "filePath", "path", "absolute_path", "target_file", "notebook_path")
+_CONTENTS = ("content", "contents", "file_text")
+_CHANGES = (
+    *(("-", name) for name in ("old_string", "old_str", "oldString")),
+    *(("+", name) for name in ("new_string", "new_str", "newString")),
+)
 _MEDIA = ("image", "input_image", "document", "audio")
 
 
@@ -36,7 +42,8 @@ def describe_call(tool: str, arguments: Any) -> tuple[Action, str]:
         return "other" if action == "write" else action, _with_fields(tool, arguments)
     title = f"{tool} {arguments[name]}"
     if action == "write":
-        return action, f"{title}\n{_plain(arguments.get('content') or arguments.get('contents') or '')}"
+        content = next(filter(None, map(arguments.get, _CONTENTS)), "")
+        return action, f"{title}\n{_plain(content)}"
     if action == "edit" and (changes := _changed_lines(arguments)):
         return action, "\n".join([title, *changes])
     return action, _with_fields(title, {key: value for key, value in arguments.items() if key != name})
@@ -74,6 +81,18 @@ def json_object(text: str) -> Record | None:
     return None
 
 
+def parsed_arguments(arguments: Any) -> Any:
+    """Some hosts keep a call's arguments as the JSON text that the model wrote."""
+    parsed = json_object(arguments) if isinstance(arguments, str) else None
+    return arguments if parsed is None else parsed
+
+
+def with_exit_code(output: str, code: object) -> tuple[str, Outcome]:
+    if not isinstance(code, int):
+        return output, "unknown"
+    return (f"Exit code {code}\n{output}", "failed") if code else (output, "ok")
+
+
 def _command(command: Any) -> str:
     if not isinstance(command, list):
         return command if isinstance(command, str) else ""
@@ -91,7 +110,7 @@ def _changed_lines(arguments: Record) -> list[str]:
     return [
         f"{sign} {line}"
         for edit in (edits if isinstance(edits, list) else [arguments])
-        for sign, name in (("-", "old_string"), ("+", "new_string"))
+        for sign, name in _CHANGES
         if isinstance(edit, dict) and edit.get(name)
         for line in _plain(edit[name]).removesuffix("\n").split("\n")
     ]
