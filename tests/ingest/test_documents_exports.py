@@ -236,3 +236,18 @@ def test_a_list_inside_an_object_is_streamed_with_the_fields_around_it(monkeypat
     file, fields = io.BytesIO(b'{"at": 12345.5, "turns": [{"n": "a"}, {"n": "b"}], "id": "x"}'), {}
     found = json_items.read_items(file, "turn", lambda turn: iter([LeftOut(turn["n"])]), "turns", fields)
     assert (list(found), fields) == ([LeftOut("a"), LeftOut("b")], {"at": 12345.5, "id": "x"})
+
+
+def test_a_cut_is_told_from_bad_json_wherever_it_falls():
+    def reasons(raw):
+        return [event.reason for event in json_items.read_items(io.BytesIO(raw), "item", lambda item: iter(()))]
+
+    whole = json.dumps([{"a": [True, None, -1.5e-30, 'x"🌊\\']}, {}], indent=1).encode()
+    for cut in range(1, len(whole)):
+        assert reasons(whole[:cut]) == ["the file ends too soon, so fetch or copy it again"], cut
+    assert reasons(b'{"a": 1,}') == ["not valid JSON"]
+
+
+def test_seconds_written_as_text_are_a_time(home):
+    path = save(home / "c.json", chatgpt("a", said("user", "Hi", create_time=f"{NOON + 60}.5")))
+    assert events(path, Message)[0].said_at == "2023-11-15T12:01:00Z"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import IO
 
 from hindbrain.ingest.documents.json_items import read_items
-from hindbrain.ingest.documents.web_chats import ABANDONED, HIDDEN, MEDIA, Chat, branch_to, unknown
+from hindbrain.ingest.documents.web_chats import ABANDONED, HIDDEN, Chat, branch_to, unknown
 from hindbrain.ingest.events import Event, LeftOut, Outcome
 from hindbrain.ingest.transcripts.base import Malformed, detail, digest, guarded, object_field
-from hindbrain.ingest.transcripts.injected import REASONING
+from hindbrain.ingest.transcripts.injected import MEDIA, REASONING
 from hindbrain.ingest.transcripts.records import Record
 from hindbrain.ingest.transcripts.tool_text import json_object
 from hindbrain.palace import times

@@ -22,6 +22,7 @@ _LONGEST_TOKEN = len("\\ud83d\\ude00")
 _CUT_SHORT = "the file ends too soon, so fetch or copy it again"
 _NOT_JSON = "not valid JSON"
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
+_PART_OF_TOKEN = re.compile(r"[\w.+\\-]{0,12}")
 _STRUCTURE = re.compile(r'[][{}"]')
 _IN_STRING = re.compile(r'["\\]')
 # `int` refuses very long numbers.
@@ -128,7 +129,7 @@ class _Cursor:
             except RecursionError:
                 raise _Fault("nested too deeply") from None
             except json.JSONDecodeError as error:
-                if error.pos < len(self._text) - _LONGEST_TOKEN and not error.msg.startswith("Unterminated"):
+                if not (error.msg.startswith("Unterminated") or _PART_OF_TOKEN.fullmatch(self._text, error.pos)):
                     self._line_of_fault = self._line_at(error.pos)
                     raise _Fault(_NOT_JSON) from None
                 if not self._extend():

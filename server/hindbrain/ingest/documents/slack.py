@@ -8,9 +8,10 @@ from functools import lru_cache, partial
 from typing import IO, Any
 
 from hindbrain.ingest.documents.json_items import read_items
-from hindbrain.ingest.documents.web_chats import MEDIA, unknown
+from hindbrain.ingest.documents.web_chats import unknown
 from hindbrain.ingest.events import Event, LeftOut, Message, Origin, Problem
 from hindbrain.ingest.transcripts.base import Malformed, detail
+from hindbrain.ingest.transcripts.injected import MEDIA
 from hindbrain.ingest.transcripts.records import Record
 from hindbrain.palace import times
 

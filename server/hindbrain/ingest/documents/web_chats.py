@@ -9,7 +9,6 @@ from hindbrain.palace import times
 
 ABANDONED = "messages that were edited or regenerated"
 HIDDEN = "system and hidden messages"
-MEDIA = "images and other media"
 
 
 class Chat(BaseReader):
@@ -17,10 +16,17 @@ class Chat(BaseReader):
 
     def __init__(self, host: str, conversation: str, started: object) -> None:
         super().__init__("", {"origin": Origin(host, conversation)})
-        self.said_at = times.stamp_of(started)
+        self.said_at = _stamp(started)
 
     def move_to(self, time: object) -> None:
-        self.said_at = (times.stamp_of(time) if time else None) or self.said_at
+        self.said_at = _stamp(time) or self.said_at
+
+
+def _stamp(time: object) -> str | None:
+    """Zero stands for no time, and seconds may be written as text."""
+    if isinstance(time, str) and time.replace(".", "", 1).isdecimal():
+        time = float(time)
+    return times.stamp_of(time) if time else None
 
 
 def branch_to(leaf: str, nodes: Mapping[str, Record], parent_field: str) -> list[str]:
