@@ -109,7 +109,7 @@ class _Chat(BaseReader):
                 yield from self._say("user", text)
 
     def _say(self, role: str, text: str) -> Iterator[Event]:
-        return self.message(self._keys.key(role, text), role, text)
+        return self.message(self._keys.key(role, " ".join(text.split())), role, text)
 
     def _reply(self, text: str) -> Iterator[Event]:
         if thinking := re.match(r"(?s)<(think(?:ing-content-\w+)?)>.*?</\1>\s*", text):

@@ -28,7 +28,7 @@ _NOT_NAMES = (
     r"|fix|pro|con|source|participant|attendee|topic|created|updated|exported|link|ps|edit|update|before|after"
     r"|copyright|licen[cs]e|file|comment|content|classifier)s?\b"
 )
-_PERSONAL = r"(?i)[?!](?!\w)|[\uff01\uff1f]|\b(?:i|we|you|me|my|let's|yes|ok|okay|thanks|hi|hello|agreed|sure)\b"
+_PERSONAL = r"(?i)[?!](?![\w=])|[\uff01\uff1f]|\b(?:i|we|you|me|my|let's|yes|ok|okay|thanks|hi|hello|agreed|sure)\b"
 _EXTENSIONS = ("", ".txt", ".text", ".md", ".markdown", ".log", ".chat")
 _MANUALS = r"(?i)(?:readme|changelog|changes|contributing|licen[cs]e|faq|agents|skill)(?:\.|$)"
 _LONGEST_HEADER = 15
