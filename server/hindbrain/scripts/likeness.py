@@ -4,40 +4,63 @@ import re
 import zlib
 
 _RUN = 4
-_TOKEN = re.compile(
-    r"""(?P<comment>(?<!\S)(?:\#(?!\{)|//)[^\n]*)
-    |(?P<constant>"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?<![\w)])(?:~|\.{0,2})/[\w./*-]+|\b\d[\w.]*)
-    |(?P<word>--?[A-Za-z][\w-]*|[^\W\d]\w*)
-    |(?P<mark>[^\s;])""",
-    re.VERBOSE,
-)
+# A comment, a constant (a string, a path or a number), or else a flag, a word or a mark.
+_TOKEN = r"""(?x)[\s;]*+(?:
+    (?<!\S)(?:\#(?!\{)|//)[^\n]*+
+    |([rbf]{0,2}(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')|(?<![\w).*-])[\w.*~-]*+/[\w./*-]++|\d[\w.]*+)
+    |(\w++|--?[A-Za-z][\w-]*+|\S)|\Z)"""
 # Where a word is bound to a value, it is the writer's own choice and says nothing about what the code does.
-_BOUND = re.compile(
-    r"(?:^|[\s;({])(?:(?:def|function|func|sub|as|const|let|var|my|local|lambda)\s+\$?(\w+)"
-    r"|for\s+\(?(\w+(?:,\s*\w+)*)\)?\s+(?:in|of)\b)"
-    r"|(?:^|;)[ \t]*\$?(\w+(?:,\s*\w+)*)\s*[-+:]?=(?!=)|\bdef\s+\w+\(([^)]{0,200})\)|\b(\w+)\)?\s*=>",
-    re.MULTILINE,
+_BOUND = (
+    r"[\s;({\[](?:(?:def|function|func|sub|as|const|let|var|my|local|lambda|read(?: -r)?) +\$?(\w++)"
+    r"(?:\(([^)]{0,200})\))?|for +\(?(\w++(?:, *\w++)*+)\)? +(?:in|of)\b)"
+    r"|[\n;][ \t]*+\$?(\w++(?:, *\w++)*+) *[-+:]?=(?!=)"
 )
+_ARROW_PARAMETER = r"\b(\w++)\)? *=>"
+# What these are given in quotes is a program, not a constant.
+_QUOTED_PROGRAM = r"\b(g?awk|[jy]q)((?: +-\w+(?: ?'.{1,2}'|[^\s']*))*) +'([^']*)'"
+
+
+def tokens_of(code: str) -> list[tuple[str, str]]:
+    """Pairs of a token's shape and its text. A constant has the shape `0`, and a name that the code binds has `_`."""
+    own, tokens, last = _own_names(code), [], ""
+    for constant, word in _tokens(code):
+        if constant or word:
+            last = "0" if constant else "_" if word in own and last != "." else word
+            tokens.append((last, constant or word))
+    return tokens
 
 
 def shape_of(code: str) -> list[str]:
-    """The tokens of the code, with every constant as `0` and every name that it binds itself as `_`."""
-    own = {name for groups in _BOUND.findall(code) for name in re.findall(r"\w+", " ".join(groups))}
-    shape: list[str] = []
-    for comment, constant, word, mark in _TOKEN.findall(code):
-        if not comment:
-            is_own = word in own and shape[-1:] != ["."]
-            shape.append("0" if constant else "_" if is_own else word or mark)
-    return shape
+    return [shape for shape, _ in tokens_of(code)]
 
 
 def features(code: str) -> frozenset[int]:
     """Short runs of the code's shape. Runs of nothing but punctuation and placeholders are in all code, so left out."""
-    shape = shape_of(code)
-    runs = (" ".join(shape[start : start + _RUN]) for start in range(max(1, len(shape) - _RUN + 1)))
-    return frozenset(zlib.crc32(run.encode("utf-8", "replace")) for run in runs if run.upper() != run.lower())
+    return features_of_shape(shape_of(code))
+
+
+def features_of_shape(shape: list[str]) -> frozenset[int]:
+    runs = zip(*(shape[start:] for start in range(_RUN)), strict=False) if len(shape) > _RUN else [shape]
+    lines = "\n".join(map(" ".join, runs)).encode("utf-8", "replace").split(b"\n")
+    return frozenset(map(zlib.crc32, [line for line in lines if line.lower().islower()]))
+
+
+def share_within(part: frozenset[int], whole: frozenset[int]) -> float:
+    """How much of a helper is in a script, which has argument handling and more around it."""
+    return len(part & whole) / (len(part) or 1)
 
 
 def likeness(one: frozenset[int], other: frozenset[int]) -> float:
     shared = len(one & other)
     return shared / ((len(one) + len(other) - shared) or 1)
+
+
+def _tokens(code: str) -> list[tuple[str, str]]:
+    if "awk " in code or "q " in code:
+        code = re.sub(_QUOTED_PROGRAM, r"\1\2 \3 ", code)
+    return re.findall(_TOKEN, code)
+
+
+def _own_names(code: str) -> set[str]:
+    bound = [" ".join(groups) for groups in re.findall(_BOUND, "\n" + code)]
+    return set(re.findall(r"\w+", " ".join(bound + (re.findall(_ARROW_PARAMETER, code) if "=>" in code else []))))
