@@ -10,6 +10,7 @@ from hindbrain.ingest.documents import archive, json_items
 from hindbrain.ingest.events import Checkpoint, LeftOut, Message, Problem, ToolCall, ToolResult
 from hindbrain.ingest.transcripts.reading import is_transcript, read_transcript
 from hindbrain.operations.mining import mine
+from hindbrain.palace.records import Filter
 
 NOON = 1_700_049_600  # 2023-11-15T12:00:00Z
 
@@ -191,6 +192,20 @@ def test_slack_reads_the_same_from_a_folder_and_a_zip(home, session):
     assert events(home / "slack/dev/2023-11-15.json", Message) == found
     assert mined(session, home / "slack")["wings"] == {"slack": 3}
     assert mined(session, home / "slack.zip")["added"] == 0
+
+
+def test_a_slack_channel_is_known_by_its_id_whatever_its_name(home, session):
+    def export(name, key, *texts):
+        day = [{"ts": f"{NOON}.00000{n}", "user": "U1", "text": text} for n, text in enumerate(texts)]
+        return {"users.json": [], "channels.json": [{"id": key, "name": name}], f"{name}/2023-11-15.json": day}
+
+    for name, value in export("dev", "C1", "Old.").items():
+        save(home / "slack" / name, value)
+    mined(session, home / "slack")
+    mined(session, zipped(home / "renamed.zip", export("eng", "C1", "Old.", "New.")))
+    mined(session, zipped(home / "elsewhere.zip", export("dev", "C2", "Other.")))
+    stored = [(drawer.conversation, drawer.room, drawer.text) for drawer in session.store.drawers.each(Filter())]
+    assert sorted(stored) == [("C1", "dev", "Old."), ("C1", "eng", "New."), ("C2", "dev", "Other.")]
 
 
 def refusal(session, path):

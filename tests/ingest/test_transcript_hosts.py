@@ -194,11 +194,14 @@ def test_gemini_keeps_what_was_typed_and_not_what_it_became():
         entry("a", "<session_context>\nThis is the Gemini CLI. We are setting up the context for"),
         entry("b", "Greet the world.", hook, displayContent=[{"text": "/hello world"}]),
         entry("follow-up", "[Hindbrain] Checkpoint.", displayContent=[{"text": "/hello world"}]),
+        entry("other-hook", "Run the linter.", displayContent=[{"text": "/hello world"}]),
+        entry("again", "Greet the world.", hook, displayContent=[{"text": "/hello world"}]),
         entry("c", "Save your notes.", hook),
         entry("d", "Fix @a.py", "\n--- Content from referenced files ---", "x = 1"),
         entry("e", "System: Please continue."),
+        entry("after-plain", "Tests fail.", displayContent=[{"text": "Fix @a.py"}]),
     )
-    assert said(records) == ["/hello world", "Fix @a.py"]
+    assert said(records) == ["/hello world", "/hello world", "Fix @a.py"]
 
 
 @pytest.mark.parametrize("indent", [None, 2])

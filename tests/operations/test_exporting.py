@@ -174,3 +174,56 @@ def test_a_palace_and_an_export_of_every_released_format_open_whole(released, ho
         assert texts_found(old, "ferry timeout")[0] == "The ferry timeout is 60 seconds."
         assert get_drawer(old, "drawer_old_1")["content"] == "An imported note."
         palace.store.index.check()
+
+
+def test_exported_file_parts_follow_their_files(session, other, home):
+    (project := home / "site").mkdir()
+    for name in ("changed", "gone"):
+        (project / f"{name}.md").write_text(f"The {name} timetable.", encoding="utf-8")
+    mine(session, [str(project)])
+    path = export_file(session, str(home / "out.jsonl"))["path"]
+    (project / "changed.md").write_text("A newer timetable.", encoding="utf-8")
+    (project / "gone.md").unlink()
+    assert import_path(other, path)["drawers"] == 2
+    for each in (session, other):
+        mine(each, [str(project)])
+        assert import_path(each, path)["drawers"] == 0
+        assert texts_found(each, "timetable") == ["A newer timetable."]
+
+
+def by_hand(path, *records, line_end="\n"):
+    header, end = (
+        {"type": "header", "format": "hindbrain-export", "version": 1},
+        {"type": "end", "records": len(records)},
+    )
+    path.write_bytes("".join(json.dumps(record) + line_end for record in (header, *records, end)).encode())
+    return str(path)
+
+
+def test_a_hand_made_export_has_its_zones_converted_and_its_gaps_named(session, home):
+    note = {"type": "drawer", "id": "n", "wing": "w", "room": "r", "kind": "note", "text": "Late."}
+    fact = {"type": "fact", "id": "f", "wing": "", "subject": "api", "predicate": "uses", "object": "Go"}
+    path = by_hand(
+        home / "in.jsonl",
+        note | {"said_at": "2025-03-04T23:00:00-05:00", "changed_at": "2025-03-05T06:00:00.25+01:00"},
+        fact | {"valid_from": "2025-03-04 12:00+02:00"},
+        note | {"id": "part", "kind": "file", "details": {"lines": "1-2"}},
+        note | {"id": "blank", "text": " "},
+        {"type": "tombstone", "kind": "Drawer", "key": "n", "forgotten_at": "2025-03-04"},
+    )
+    assert [problem.removeprefix(path) for problem in import_path(session, path)["problems"]] == [
+        ", line 4: part of a file without its source, path or lines",
+        ", line 5: a drawer without text",
+        ", line 6: a tombstone of an unknown kind",
+    ]
+    assert get_drawer(session, "n")["authored_at"] == "2025-03-05T04:00:00Z"
+    assert session.store.drawers.get(["n"])["n"].changed_at == "2025-03-05T05:00:00.250000Z"
+    assert query_facts(session, "api")["facts"][0]["valid_from"] == "2025-03-04T10:00:00Z"
+
+
+def test_lines_that_end_in_cr_alone_are_named_as_the_cause(session, home):
+    with pytest.raises(HindbrainError, match="end in CR alone"):
+        import_path(session, by_hand(home / "in.jsonl", line_end="\r"))
+    talk = write(home / "talk.jsonl", claude("Why?", "Because."))
+    talk.write_bytes(talk.read_bytes().replace(b"\n", b"\r"))
+    assert "end in CR alone" in mine(session, [str(talk)])["output"]

@@ -152,3 +152,11 @@ def test_sync_keeps_a_project_that_is_gone_as_a_whole_unless_it_is_named(session
     assert sync(session, apply=True)["unresolved"] == 3
     assert sync(session, str(project), apply=True)["removed_drawers"] == 3
     assert search(session, "xylograph")["results"] == []
+
+
+def test_show_names_the_conversation_and_any_of_its_hits_will_do_to_forget_it(session, home):
+    mine(session, [str(write(home / "talk.jsonl", claude("A xylograph?", "A woodcut.")))])
+    hit = search(session, "xylograph")["results"][0]
+    assert f"conversation {hit['conversation']}\n" in hindbrain("show", hit["drawer_id"]).stdout
+    forget(session, conversation=hit["drawer_id"])
+    assert session.store.drawers.is_empty()

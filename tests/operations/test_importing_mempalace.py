@@ -194,6 +194,17 @@ def test_imported_parts_follow_their_files(session, home):
     assert sorted(hit["text"] for hit in hits if not hit.get("stale")) == ["A newer timetable.", "The kept timetable."]
 
 
+def test_importing_again_does_not_bring_back_what_sync_dropped(session, home):
+    (home / "ferry").mkdir()
+    file = home / "ferry" / "gone.md"
+    palace = str(write_palace(home / "p", [row("gone", "The old timetable.", source_file=str(file), line_start=1)]))
+    assert import_path(session, palace)["drawers"] == sync(session, apply=True)["removed_drawers"] == 1
+    assert (import_path(session, palace)["passed_over"], texts_found(session, "timetable")) == (1, [])
+    file.write_text("The timetable is back.")
+    mine(session, [str(file.parent)])
+    assert texts_found(session, "timetable") == ["The timetable is back."]
+
+
 def test_init_imports_the_palace_that_it_finds_and_outlives_a_damaged_one(config):
     done = hindbrain("init", "--yes", env={"PATH": ""})
     assert (done.returncode, "Added 5 drawers, 1 fact, 1 tunnel." in done.stdout) == (0, True), done.stderr

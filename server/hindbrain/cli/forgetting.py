@@ -15,7 +15,9 @@ from hindbrain.palace.errors import HindbrainError
 
 @click.command("forget")
 @click.argument("ids", nargs=-1, metavar="[ID]...")
-@click.option("--conversation", metavar="ID", help="This conversation, and whatever is added to it later.")
+@click.option(
+    "--conversation", metavar="ID", help="This conversation, or this hit's, and whatever is added to it later."
+)
 @click.option("--source", metavar="PATH", help="All that came from this file or folder.")
 @click.option("--wing", help="All that this wing holds now. With another option, narrows that to this wing.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")

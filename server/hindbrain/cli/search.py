@@ -4,7 +4,7 @@ import click
 
 from hindbrain.cli.hits import format_search, heading
 from hindbrain.cli.options import json_option, open_session, palace_option, show
-from hindbrain.cli.styles import indented, printable
+from hindbrain.cli.styles import dim, indented, printable
 from hindbrain.operations.drawers import get_drawer
 from hindbrain.operations.search import search
 from hindbrain.operations.session import Reply
@@ -67,4 +67,5 @@ def _drawer_in_context(reply: Reply) -> str:
 
     content = printable(reply["content"]) if sys.stdout.isatty() else reply["content"]
     earlier, later = (map(neighbour, reply.get(side, ())) for side in ("before", "after"))
-    return "\n\n".join([*earlier, f"{heading(reply)}\n{content}", *later])
+    conversation = dim(printable(f" · conversation {reply['conversation']}")) if "conversation" in reply else ""
+    return "\n\n".join([*earlier, f"{heading(reply)}{conversation}\n{content}", *later])

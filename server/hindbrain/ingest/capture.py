@@ -183,7 +183,7 @@ def _drawer_of(event: Message | ToolCall | ToolResult, wing: str, said_at: str, 
     return Drawer(
         make_id(kind, origin.host, origin.conversation, event.key),
         wing,
-        ROOM,
+        origin.room or ROOM,
         kind,
         text,
         speaker,

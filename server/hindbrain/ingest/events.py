@@ -15,6 +15,7 @@ class Origin(NamedTuple):
     cwd: str = ""
     branch: str = ""
     remote: str = ""  # The repository's URL, where the host records it.
+    room: str = ""  # Where a host has named places, such as Slack's channels.
 
 
 class Message(NamedTuple):

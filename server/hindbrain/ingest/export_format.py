@@ -1,11 +1,13 @@
 """The export format: JSON Lines, of which the first is a header and the last counts the rest."""
 
 import json
+import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
 from hindbrain.ingest.events import Problem, Unreadable
-from hindbrain.ingest.transcripts.records import Position, Record, scan
+from hindbrain.ingest.transcripts.records import CR_ONLY, Position, Record, scan
 from hindbrain.palace import times
 from hindbrain.palace.records import KINDS, Drawer, Fact, Stored, Tombstone, Tunnel, Wing
 
@@ -17,6 +19,8 @@ _NAMES = {kind: name for name, kind in _TYPES.items()}
 _JSON_TYPES = {"position": int, "details": dict, "keys": list}
 _DETAIL_TYPES = {"call_chars": int, "aliases": list, "edited": list}
 _TIMES = ("said_at", "changed_at", "forgotten_at", "created_at", "valid_from", "valid_to")
+_TOMBSTONE_KINDS = ("drawer", "fact", "tunnel", "conversation", "source")
+_AS_STORED = re.compile(r"(\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d{6})?Z)?)?")
 _LONGEST_ID = 200
 
 
@@ -35,6 +39,8 @@ def read_export(file: BinaryIO) -> Iterator[Stored | Problem]:
     for line, _, record, problem in scan(file, Position(0, 0)):
         if record is None and not problem:
             continue
+        if problem == CR_ONLY and not has_header:
+            raise Unreadable(problem)
         kind = record.get("type") if record else None
         if kind == "header" or not has_header:
             _check_header(record or {})
@@ -85,12 +91,31 @@ def _parsed(record: Record) -> Stored:
             raise ValueError(f"the field '{name}' is missing")
         if name in fields and not _is_valid(name, fields[name]):
             raise ValueError(f"the field '{name}' has a wrong type or value")
-    parsed: Stored = kind(**fields)
+    parsed: Stored = kind(**fields | {name: _in_utc(fields[name], name) for name in _TIMES if name in fields})
+    if isinstance(parsed, Tombstone) and parsed.kind not in _TOMBSTONE_KINDS:
+        raise ValueError("a tombstone of an unknown kind")
     if isinstance(parsed, Drawer):
-        if parsed.kind not in KINDS or (parsed.kind == "file" and not _is_range(parsed.details.get("lines"))):
-            raise ValueError("a drawer of an unknown kind, or part of a file without its lines")
+        _check_drawer(parsed)
         return parsed._replace(said_at=times.stamp_of(parsed.said_at) or "")
     return parsed
+
+
+def _in_utc(time: str, name: str) -> str:
+    """Stored times are compared as text, so one that was written another way must be spelled like them."""
+    if _AS_STORED.fullmatch(time):
+        return time
+    normal, fraction = times.date_or_time(time, name), times.parse(time).microsecond
+    return f"{normal[:-1]}.{fraction:06}Z" if fraction and name in ("changed_at", "forgotten_at") else normal
+
+
+def _check_drawer(drawer: Drawer) -> None:
+    if drawer.kind not in KINDS:
+        raise ValueError("a drawer of an unknown kind")
+    if not drawer.text.strip():
+        raise ValueError("a drawer without text")
+    has_place = os.path.basename(drawer.source) and "path" in drawer.details and _is_range(drawer.details.get("lines"))
+    if drawer.kind == "file" and not has_place:
+        raise ValueError("part of a file without its source, path or lines")
 
 
 def _is_valid(name: str, value: Any) -> bool:
@@ -99,7 +124,7 @@ def _is_valid(name: str, value: Any) -> bool:
     if name in ("id", "key"):
         return 0 < len(value) <= _LONGEST_ID and value.isprintable()
     if name in _TIMES:
-        return not value or (times.stamp_of(value) or "")[:10] == value[:10] != ""
+        return not value or times.stamp_of(value) is not None
     if name == "details":
         return all(_is_exactly(item, _DETAIL_TYPES.get(key, str)) for key, item in value.items())
     return name != "position" or bool(-1 <= value < 2**31)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from hindbrain.ingest.events import Unreadable
+from hindbrain.ingest.following import stop_following
 from hindbrain.ingest.project_files import UNREADABLE, cut_into_parts, read_text
 from hindbrain.ingest.staleness import checksum
 from hindbrain.ingest.tally import Tally, signature_of
@@ -71,7 +72,7 @@ class FileCapture:
             if not self._dry_run:
                 with self._store.writing(durable=False):
                     self._store.drawers.remove(ids)
-                    self._store.ledger.remove_bookmark(bookmark.path)
+                    stop_following(self._store, bookmark.path)
 
     def _follow(self, parts: dict[str, Drawer], bookmark: Bookmark) -> None:
         """Parts that did not change keep their drawers, and so their vectors."""

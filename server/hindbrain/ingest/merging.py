@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from hindbrain.ingest.following import follow
 from hindbrain.palace.records import NEXT_POSITION, Drawer, Fact, Stored, Tombstone, Tunnel, Wing, make_id
 from hindbrain.palace.store import Store
 from hindbrain.palace.writing import Writer
@@ -19,7 +20,7 @@ class Merger:
         self.added: Counter[str] = Counter()  # By noun.
         self.updated = 0
         self.forgotten = 0
-        self.passed_over = 0  # Known already, or forgotten here.
+        self.passed_over = 0  # Known already, forgotten here, or part of a file that has moved on.
 
     def merge(self, records: Iterable[Stored]) -> Iterator[None]:
         """Yields after each transaction."""
@@ -54,7 +55,8 @@ class Merger:
         return True
 
     def _drawers(self, drawers: Sequence[Drawer]) -> None:
-        unseen = self._writer.unseen([drawer.id for drawer in drawers])
+        current = [d.id for d in drawers if d.kind != "file" or follow(self._store, self._writer, d)]
+        unseen = self._writer.unseen(current)
         prepared = [self._writer.prepare(drawer) for drawer in drawers if drawer.id in unseen]
         with self._store.writing():
             added = self._writer.add(prepared)

@@ -161,7 +161,11 @@ def _take_wing(session: Session, doomed: Doomed, wing: str) -> None:
 
 
 def _threads_of_conversation(session: Session, name: str, where: Filter) -> list[Thread]:
+    """By its id, else by the id of one of its drawers, else by the start of its id."""
     threads = session.store.drawers.threads(where._replace(conversation=name))
+    if not threads and (drawer := session.store.drawers.get([name]).get(name)) and drawer.conversation:
+        found = session.store.drawers.threads(where._replace(conversation=drawer.conversation))
+        threads = [thread for thread in found if thread.host == drawer.host]
     if not threads and len(name) >= _SHORTEST_PREFIX:
         threads = [thread for thread in session.store.drawers.threads(where) if thread.conversation.startswith(name)]
     return _unambiguous(threads, {thread.conversation for thread in threads}, "conversation", name)

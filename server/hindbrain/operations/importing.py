@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 
 from hindbrain.ingest.events import Problem, Unreadable
 from hindbrain.ingest.export_format import read_export
-from hindbrain.ingest.mempalace.following import following_files
 from hindbrain.ingest.mempalace.reading import is_mempalace, read_mempalace
 from hindbrain.ingest.merging import Merger
 from hindbrain.operations.forgetting import scrub_note
@@ -21,7 +20,7 @@ def import_path(session: Session, path: str, embed: bool = True, progress: Progr
         raise HindbrainError(f"{path!r} does not exist. Name an export, or a MemPalace palace.")
     try:
         if is_mempalace(path):
-            reply = merge_records(session, following_files(session.store, session.writer, read_mempalace(path)), path)
+            reply = merge_records(session, read_mempalace(path), path)
         elif not os.path.isfile(path):
             raise Unreadable("neither an export file nor a MemPalace palace")
         else:

@@ -2,6 +2,7 @@
 
 import os
 
+from hindbrain.ingest.following import stop_following
 from hindbrain.ingest.ignore_rules import ignored_among
 from hindbrain.operations.forgetting import scrub_note
 from hindbrain.operations.session import Reply, Session, without_empty
@@ -31,7 +32,7 @@ def sync(session: Session, project_dir: str = "", wing: str = "", apply: bool = 
             if apply:
                 with store.writing():
                     session.writer.remove(ids)
-                    store.ledger.remove_bookmark(bookmark.path)
+                    stop_following(store, bookmark.path)
     hint = "Files of a project that is missing as a whole are kept, unless you name its folder."
     notes = [scrub_note(session) if apply else "", hint if counts["unresolved"] else ""]
     return {

@@ -38,12 +38,12 @@ def read(file: BinaryIO, path: str) -> Iterator[Event]:
             raise Unreadable(
                 "a zip with no conversations.json and no Slack channels; if it holds zips, unpack it first"
             )
-        users = [member for member in archive.infolist() if _is_user_list(member)]
-        members = [*users, *chats] if any(formats.SLACK_DAY.fullmatch(_base(chat)) for chat in chats) else chats
+        lists = [member for member in archive.infolist() if _is_slack_list(member)]
+        members = [*lists, *chats] if any(formats.SLACK_DAY.fullmatch(_base(chat)) for chat in chats) else chats
         _check_limits(members, os.fstat(file.fileno()).st_size)
-        names: dict[str, str] = {}
+        workspace = slack.Workspace()
         for member in members:
-            yield from _member(archive, member, names)
+            yield from _member(archive, member, workspace)
         others = sum(not member.is_dir() for member in archive.infolist()) - len(members)
         yield from (LeftOut("other files in zips") for _ in range(others))
 
@@ -52,13 +52,13 @@ def _base(member: ZipInfo) -> str:
     return posixpath.basename(member.filename.replace("\\", "/"))
 
 
-def _is_user_list(member: ZipInfo) -> bool:
-    return _base(member) in slack.USER_FILES
+def _is_slack_list(member: ZipInfo) -> bool:
+    return _base(member) in slack.LIST_FILES
 
 
 def _chats(archive: ZipFile) -> list[ZipInfo]:
     patterns = [formats.CONVERSATIONS]
-    if any(_is_user_list(member) or _base(member) == "channels.json" for member in archive.infolist()):
+    if any(_is_slack_list(member) for member in archive.infolist()):
         patterns.append(formats.SLACK_DAY)
     found = [member for member in archive.infolist() if any(name.fullmatch(_base(member)) for name in patterns)]
     return sorted(found, key=lambda member: member.filename)
@@ -82,14 +82,14 @@ def _check_limits(members: list[ZipInfo], archive_bytes: int) -> None:
         )
 
 
-def _member(archive: ZipFile, member: ZipInfo, names: dict[str, str]) -> Iterator[Event]:
+def _member(archive: ZipFile, member: ZipInfo, workspace: slack.Workspace) -> Iterator[Event]:
     name = _shown(member)
     try:
         with archive.open(member) as stream:
-            if _is_user_list(member):
-                yield from slack.read_users(stream, _base(member), names)
+            if _is_slack_list(member):
+                yield from workspace.read_list(stream, _base(member))
                 return
-            for event in _events(stream, member, names):
+            for event in _events(stream, member, workspace):
                 if isinstance(event, Problem):
                     yield event._replace(place=f"{name}, {event.place}".removesuffix(", "))
                 else:
@@ -106,9 +106,9 @@ def _shown(member: ZipInfo) -> str:
     return "".join(filter(str.isprintable, posixpath.join(_channel(member), _base(member))))
 
 
-def _events(stream: IO[bytes], member: ZipInfo, names: dict[str, str]) -> Iterator[Event]:
+def _events(stream: IO[bytes], member: ZipInfo, workspace: slack.Workspace) -> Iterator[Event]:
     if formats.SLACK_DAY.fullmatch(_base(member)):
-        yield from slack.read_day(stream, _channel(member), names)
+        yield from workspace.read_day(stream, _channel(member))
     elif (document := formats.detect(stream, _base(member))) and document.module in ("chatgpt", "claude_ai"):
         yield from import_module(f"{__package__}.{document.module}").read(stream, member.filename)
     elif member.file_size > len("[]\r\n"):

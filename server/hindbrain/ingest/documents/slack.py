@@ -15,7 +15,8 @@ from hindbrain.ingest.transcripts.injected import MEDIA
 from hindbrain.ingest.transcripts.records import Record
 from hindbrain.palace import times
 
-USER_FILES = ("users.json", "org_users.json")
+_USER_FILES = ("users.json", "org_users.json")
+LIST_FILES = (*_USER_FILES, "channels.json", "groups.json", "mpims.json")
 
 _NOTICES = "joins and other channel notices"
 _NOTICE = re.compile(
@@ -27,44 +28,54 @@ _MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _PARTS_WITH_TEXT = ("pretext", "title", "value", "text", "fields", "elements", "blocks")
 
 
-def read(file: IO[bytes], path: str) -> Iterator[Event]:
-    folder = os.path.dirname(path)
-    names: dict[str, str] = {}
-    for name in USER_FILES:
-        users = os.path.join(os.path.dirname(folder), name)
-        with suppress(OSError):
-            if os.path.isfile(users):
-                found, problems = _names_in(users, os.stat(users).st_mtime_ns)
-                names = names or found
-                yield from problems
-    yield from read_day(file, os.path.basename(folder), names)
+class Workspace:
+    """What an export's lists say about its people and channels."""
 
+    def __init__(self) -> None:
+        self.names: dict[str, str] = {}  # By user id.
+        self.channel_ids: dict[str, str] = {}  # By name.
 
-@lru_cache(maxsize=len(USER_FILES))
-def _names_in(path: str, modified: int) -> tuple[dict[str, str], Iterator[Event]]:
-    """Read once for all the days of an export. The problems are an iterator, so that they are told once too."""
-    names: dict[str, str] = {}
-    with open(path, "rb") as file:
-        return names, iter(list(read_users(file, os.path.basename(path), names)))
+    def read_list(self, file: IO[bytes], source: str) -> Iterator[Event]:
+        """A fault in a list costs no message, so it is a plain `Problem`."""
+        noun, note = ("user", self._user) if source in _USER_FILES else ("channel", self._channel)
+        for event in read_items(file, noun, note):
+            yield Problem(f"{source}, {event.place}", event.reason) if isinstance(event, Problem) else event
 
+    def read_day(self, file: IO[bytes], folder: str) -> Iterator[Event]:
+        # A channel can be renamed, and every workspace has a "general". Its id does neither.
+        channel = Origin("slack", self.channel_ids.get(folder) or folder, room=folder)
+        return read_items(file, "message", partial(_message, channel, self.names))
 
-def read_users(file: IO[bytes], source: str, names: dict[str, str]) -> Iterator[Event]:
-    """Fills `names`, by user id. A fault in the list costs only names, so it is a plain `Problem`."""
-
-    def note(user: Record) -> Iterator[Event]:
+    def _user(self, user: Record) -> Iterator[Event]:
         if name := _name(user.get("profile")) or _name(user):
-            names[detail(user, "id")] = name
+            self.names.setdefault(detail(user, "id"), name)
         return iter(())
 
-    for event in read_items(file, "user", note):
-        yield Problem(f"{source}, {event.place}", event.reason) if isinstance(event, Problem) else event
+    def _channel(self, channel: Record) -> Iterator[Event]:
+        self.channel_ids[detail(channel, "name")] = detail(channel, "id")
+        return iter(())
 
 
-def read_day(file: IO[bytes], channel: str, names: Mapping[str, str]) -> Iterator[Event]:
-    return read_items(file, "message", partial(_message, channel, names))
+def read(file: IO[bytes], path: str) -> Iterator[Event]:
+    top, folder = os.path.split(os.path.dirname(path))
+    lists = filter(os.path.isfile, (os.path.join(top, name) for name in LIST_FILES))
+    workspace, problems = _workspace_of(tuple((each, os.stat(each).st_mtime_ns) for each in lists))
+    yield from problems
+    yield from workspace.read_day(file, folder)
 
 
-def _message(channel: str, names: Mapping[str, str], record: Record) -> Iterator[Event]:
+@lru_cache(maxsize=1)
+def _workspace_of(lists: tuple[tuple[str, int], ...]) -> tuple[Workspace, Iterator[Event]]:
+    """Read once for all the days of an export. The problems are an iterator, so that they are told once too."""
+    workspace = Workspace()
+    problems: list[Event] = []
+    for path, _ in lists:
+        with suppress(OSError), open(path, "rb") as file:
+            problems += workspace.read_list(file, os.path.basename(path))
+    return workspace, iter(problems)
+
+
+def _message(channel: Origin, names: Mapping[str, str], record: Record) -> Iterator[Event]:
     if _NOTICE.fullmatch(detail(record, "subtype")):
         yield LeftOut(_NOTICES)
         return
@@ -73,7 +84,7 @@ def _message(channel: str, names: Mapping[str, str], record: Record) -> Iterator
         raise Malformed("the field 'ts' is not a time")
     # The message that starts a thread stays in the channel, so that it keeps its id when it gets its first reply.
     thread = detail(record, "thread_ts")
-    origin = Origin("slack", f"{channel}/{thread}" if thread not in ("", key) else channel)
+    origin = channel if thread in ("", key) else channel._replace(conversation=f"{channel.conversation}/{thread}")
     text = detail(record, "text") or _text_in(record.get("blocks"))
     # Under a person's message attachments are previews of links; under a bot's they are what it says.
     if not text or record.get("bot_id"):

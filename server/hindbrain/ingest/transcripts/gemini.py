@@ -52,6 +52,8 @@ class Reader(BaseReader):
         self._written: dict[str, tuple[int, str]] = {name: (n, known) for name, n, known in state.get("written", ())}
         self._is_answered: dict[str, bool] = dict(state.get("calls", ()))
         self._shows_typed_text: bool = state.get("shows_typed_text", False)
+        # Digests of the last prompt as it was typed, and as it was sent.
+        self._last_prompt: tuple[str, ...] = tuple(state.get("last_prompt", ("", "")))
         # Compression reopens the chat, writes a summary as the user, and copies the last messages under new ids.
         self._reopened = False
         self._possible_summary: Record | None = None
@@ -66,6 +68,7 @@ class Reader(BaseReader):
             "written": [(name, *known) for name, known in list(self._written.items())[-_IDS_REMEMBERED:]],
             "calls": list(self._is_answered.items())[-_IDS_REMEMBERED:],
             "shows_typed_text": self._shows_typed_text,
+            "last_prompt": self._last_prompt,
         }
 
     def read(self, record: Record) -> Iterator[Event]:
@@ -147,18 +150,20 @@ class Reader(BaseReader):
         if entry.get("displayContent") and injected.is_follow_up("".join(texts)):
             return "", [injected.HOOK_TEXT]  # Its display text is that of the prompt before it.
         has_hook_context = len(texts) > 1 and texts[-1].startswith("<hook_context>")
+        sent, reasons = _own_words(texts)
+        typed = sent
         if entry.get("displayContent"):
             self._shows_typed_text |= has_hook_context
-            texts = _texts(blocks_field(entry, "displayContent"))
+            typed, reasons = _own_words(_texts(blocks_field(entry, "displayContent")))
         elif has_hook_context and self._shows_typed_text:
             # This client records what was typed whenever a hook adds to it, so this was not typed.
             return "", [injected.HOOK_TEXT]
-        peeled = [injected.peel(text, _HOST_TAGS) for text in texts]
-        reasons = [reason for _, found in peeled for reason in found]
-        text, referenced, _ = "".join(text for text, _ in peeled).partition(_REFERENCED_FILES)
-        if re.match(_HOST_PROMPTS, text):
-            return "", [injected.BOILERPLATE]
-        return text, reasons + [injected.CONTEXT] * bool(referenced)
+        prompt = digest(typed.strip()), digest(sent.strip())
+        if prompt[0] == self._last_prompt[0] and prompt[1] not in self._last_prompt:
+            return "", [injected.HOOK_TEXT]  # Any hook's follow-up shows the last prompt, but sends other words.
+        if typed.strip():
+            self._last_prompt = prompt
+        return typed, reasons
 
     def _tool_call(self, call: Record) -> Iterator[Event]:
         key = text_field(call, "id")
@@ -194,6 +199,16 @@ class Reader(BaseReader):
             outputs.append(output)
         yield from self.result(key, "\n".join(outputs), outcome)
         yield from self.message(f"{key}:answer", "user", words)
+
+
+def _own_words(texts: list[str]) -> tuple[str, list[str]]:
+    """Without what the host added, and the reasons for leaving that out."""
+    peeled = [injected.peel(text, _HOST_TAGS) for text in texts]
+    reasons = [reason for _, found in peeled for reason in found]
+    text, referenced, _ = "".join(text for text, _ in peeled).partition(_REFERENCED_FILES)
+    if re.match(_HOST_PROMPTS, text):
+        return "", [injected.BOILERPLATE]
+    return text, reasons + [injected.CONTEXT] * bool(referenced)
 
 
 def _texts(parts: list[Record]) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 Record = dict[str, Any]
 
 MAX_RECORD_BYTES = 64 * 1024 * 1024
+CR_ONLY = "its lines end in CR alone; save it with LF or CRLF"
 _CHUNK = 1024 * 1024
 _TOO_LONG = "longer than the limit of 64 MB"
 _NOT_JSON = "not valid JSON"
@@ -69,7 +70,7 @@ def scan(file: BinaryIO, start: Position) -> Iterator[Scanned]:
             spread = _SpreadRecord(number)
         else:
             scanned = _parse(text, number, end, problem)
-            if ended or scanned.record is not None:
+            if ended or scanned.record is not None or scanned.problem == CR_ONLY:
                 yield scanned
 
 
@@ -82,7 +83,7 @@ def _parse(text: str, line: int, end: Position, problem: str) -> Scanned:
         # Files that were joined together have byte-order marks in the middle.
         value = _decode(text.removeprefix("\ufeff"))
     except ValueError:
-        return Scanned(line, end, None, _NOT_JSON)
+        return Scanned(line, end, None, CR_ONLY if "}\r{" in text else _NOT_JSON)
     except RecursionError:
         return Scanned(line, end, None, "nested too deeply")
     if isinstance(value, dict):
