@@ -123,7 +123,8 @@ def test_the_demo_answers_its_questions_and_leaves_no_palace(model, home):
     done = hindbrain("demo")
     assert (done.returncode, done.stderr) == (0, "")
     answers = [step.split("\n", 1)[1] for step in done.stdout.split("▶ ")[2:]]
-    words = ["Postgres", "Clearance", "PhantomDepartureError", "2025-05", "tests pass", "longest_gap.py", "13:05"]
+    words = ["Postgres", "Clearance", "PhantomDepartureError", "2025-05", "Varied: 120"]
+    words += ["tests pass", "longest_gap.py", "13:05"]
     for answer, word in zip(answers, words, strict=True):
         assert word in answer
     assert not (home / ".hindbrain").exists()

@@ -242,3 +242,17 @@ def test_a_tombstone_keeps_its_latest_time(store):
     assert store.ledger.tombstones("drawer", ["a", "b"]) == {"a": Tombstone("drawer", "a", "3")}
     assert store.ledger.tombstones("fact", ["a"]) == {}
     assert list(store.ledger.all_tombstones()) == [Tombstone("drawer", "a", "3")]
+
+
+def test_tool_calls_are_read_by_ranges_with_the_call_apart_from_its_result(store):
+    assert (store.drawers.last_stored(), store.drawers.tool_calls(0, 10)) == ((0, ""), [])
+    ran = drawer("a", "$ ls\n\nsrc", kind="tool", details={"action": "run", "outcome": "ok", "call_chars": 4})
+    fetched = drawer("b", kind="tool", details={"action": "web"})
+    add(store, ran, fetched, drawer("c"), drawer("d", "Write a", kind="tool", details={"action": "write"}))
+    last, last_id = store.drawers.last_stored()
+    assert last_id == "d"
+    assert [(call.id, call.outcome, call.text, call.result) for call in store.drawers.tool_calls(0, last)] == [
+        ("a", "ok", "$ ls", "\n\nsrc"),
+        ("d", "unknown", "Write a", ""),
+    ]
+    assert ids(store.drawers.tool_calls(last - 1, last)) == ["d"]

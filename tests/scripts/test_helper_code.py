@@ -58,6 +58,11 @@ def test_scratch_files_are_told_from_files_of_the_project():
     assert not any(map(is_temporary, ["src/template.py", "/home/a/attempt/b.py"]))
 
 
+def test_a_comment_is_ignored_but_floor_division_is_not():
+    assert features("// Sum.\nconsole.log(a.length); // all") == features("console.log(a.length)")
+    assert features("print(len(sys.argv) // max(sizes))") != features("print(len(sys.argv) // min(rows))")
+
+
 def test_the_program_of_a_filter_counts_but_its_paths_do_not():
     one = features("cat logs/a.txt | awk '{ total += $3 } END { print total / NR }'")
     assert likeness(one, features("cat /var/b.log | awk '{ total += $5 } END { print total / NR }'")) == 1

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -28,7 +29,8 @@ def demo_command(path: str | None) -> None:
     """Try it on a throwaway palace.
 
     Starts the real server, mines PATH (default: a small invented history), and shows questions and their hits.
-    Then it saves, finds and runs a script. Your own palace and library are not touched.
+    Then it shows a helper that was written again, and saves, finds and runs a script.
+    Your own palace and library are not touched.
     """
     import anyio
 
@@ -88,7 +90,9 @@ async def _scripts(client: "Client") -> None:
     usage = "TIME… — the longest wait between departures in a timetable [pure]"
     saved = {"name": name, "code": code, "test": test, "area": "timetables", "usage": usage, "new_area": True}
     await _call(client, "mm_setup", mode="local")
+    mentioned = re.findall(r"not saved: (\w+)", await _call(client, "mm_list"))
     steps: list[tuple[str, str, Reply]] = [
+        *(("Notice a helper that was written again", "mm_list", {"suggestion": key}) for key in mentioned),
         ("Save a helper, with its test", "mm_save", saved),
         ("Find it by describing it", "mm_list", {"query": "how long passengers wait for the next departure"}),
         ("Run it", "mm_run", {"script": name, "args": ["07:10", "08:40", "13:05", "14:30"]}),

@@ -17,6 +17,9 @@ def format_search(reply: Reply, query: str) -> str:
     blocks = [_hit(number, hit, terms) for number, hit in enumerate(reply["results"], 1)]
     if facts := reply.get("facts"):
         blocks.insert(0, "\n".join(["Current facts:", *(indented(format_fact(fact)) for fact in facts)]))
+    if scripts := reply.get("scripts"):
+        lines = (indented(f"{printable(script['usage'])}  {dim('(' + script['scope'] + ')')}") for script in scripts)
+        blocks.insert(0, "\n".join(["Saved scripts:", *lines]))
     if note := reply.get("note"):
         blocks.insert(0 if reply.get("weak") else len(blocks), styled(note, "yellow"))
     return "\n\n".join(blocks)

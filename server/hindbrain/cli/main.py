@@ -1,5 +1,6 @@
 """The `hindbrain` command: its groups, and the one place where failures become exit codes."""
 
+import gc
 import importlib
 import io
 import os
@@ -37,7 +38,8 @@ GROUPS = {
         "import": "moving",
         "reindex": "mining",
     },
-    "Scripts": dict.fromkeys(("list", "run", "save", "setup", "test", "trust", "remove"), "scripts"),
+    "Scripts": dict.fromkeys(("list", "run", "save", "setup", "test", "trust", "remove"), "scripts")
+    | {"suggest": "suggestions"},
     "Hosts": {"install": "hosts", "uninstall": "hosts", "hooks": "hooks"},
 }
 _MODULES = {name: module for commands in GROUPS.values() for name, module in commands.items()}
@@ -80,13 +82,17 @@ def cli(context: click.Context, tools: str) -> None:
         return
     if sys.stdin.isatty():
         click.echo("Serving MCP on stdin and stdout. For the commands, press Ctrl-C and add --help.", err=True)
+    # The SDK's imports make many objects that last and no garbage. Collecting among them is an eighth of the start.
+    gc.disable()
     from hindbrain.hosts.runtime import follow_this_runtime
     from hindbrain.mcp.stdio import serve_stdio
     from hindbrain.mcp.tool_sets import TOOL_SETS
     from hindbrain.operations.session import Palace
 
+    gc.freeze()
+    gc.enable()
     follow_this_runtime()
-    serve_stdio(Palace(settings_of(context)), TOOL_SETS[tools])
+    serve_stdio(Palace(settings_of(context), offers_scripts=tools != "palace"), TOOL_SETS[tools])
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, Literal
 
 from hindbrain.mcp.tool import Call, tool
-from hindbrain.operations import script_keeping, script_listing, script_running
+from hindbrain.operations import script_keeping, script_listing, script_running, suggesting
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.scripts.errors import NotSetUpError
 from hindbrain.scripts.locations import personal_path
@@ -30,9 +30,14 @@ def mm_list(
     area: str = "",
     query: Annotated[str, "What the script should do"] = "",
     script: Annotated[str, "Show this one's source, test and record"] = "",
+    suggestion: Annotated[str, "Show this unsaved helper, by id"] = "",
 ) -> str:
     """Find a saved, tested script. Check before you write any helper code. With no argument, lists the areas."""
-    return _once_set_up(lambda: script_listing.list_scripts(call.session, [area] * bool(area.strip()), query, script))
+    if suggestion.strip():
+        return suggesting.suggestion_for_agent(call.session, suggestion)
+    text = _once_set_up(lambda: script_listing.list_scripts(call.session, [area] * bool(area.strip()), query, script))
+    line = "" if script.strip() else suggesting.top_suggestions(call.session)
+    return f"{text}\n\n{line}" if line else text
 
 
 @tool("runs")

@@ -42,7 +42,9 @@ def build_server(palace: Palace, tools: Sequence[Tool]) -> Server[Any]:
             folder = await roots.folder(context, params)
             if isinstance(folder, types.InputRequiredResult):
                 return folder
-            return _result(await _run(context, tool, Session(palace, folder), arguments))
+            session = Session(palace, folder)
+            session.conversation = _conversation_of(params)
+            return _result(await _run(context, tool, session, arguments))
         except HindbrainError as error:
             return _failure(tool.name, str(error))
         except OSError as error:
@@ -55,6 +57,12 @@ def build_server(palace: Palace, tools: Sequence[Tool]) -> Server[Any]:
     return Server(
         "hindbrain", version=VERSION, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
     )
+
+
+def _conversation_of(params: types.CallToolRequestParams) -> str:
+    """Codex names it in each call."""
+    thread = dict(params.meta or {}).get("threadId")
+    return thread if isinstance(thread, str) else ""
 
 
 async def _run(context: Context, tool: Tool, session: Session, arguments: dict[str, Any]) -> str:

@@ -7,6 +7,7 @@ from itertools import chain
 from hindbrain.ingest.capture import Capture, CaptureOptions
 from hindbrain.ingest.plan import MODES, Job, plan_history, plan_path
 from hindbrain.ingest.tally import Tally
+from hindbrain.operations import suggestion_scan
 from hindbrain.operations.indexing import Progress, embed_all, no_progress
 from hindbrain.operations.mining_report import mining_reply
 from hindbrain.operations.session import Reply, Session
@@ -42,6 +43,8 @@ def mine(
             if 0 < limit <= tally.files_read and files_done < len(sizes):
                 tally.note("It stopped at the limit of files. Mine again to go on.")
                 break
+    if not dry_run and session.palace.offers_scripts:
+        suggestion_scan.refresh(session)
     vectors = 0
     if embed and not dry_run:
         vectors, note = embed_all(session.palace, progress, download)

@@ -1,11 +1,15 @@
 """Setting libraries up, trusting them, and saving and removing scripts."""
 
+import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 
+from hindbrain.operations import suggesting
 from hindbrain.operations.session import Session
 from hindbrain.palace.errors import HindbrainError
-from hindbrain.scripts import likeness, locations, saving, setting_up, trust
+from hindbrain.palace.records import make_id
+from hindbrain.scripts import likeness, locations, records, saving, setting_up, trust
 from hindbrain.scripts.index import purpose_of
 from hindbrain.scripts.libraries import Libraries, project_library
 from hindbrain.scripts.library import Library
@@ -39,6 +43,9 @@ def set_up(
 def save_script(session: Session, new: Submission, is_cancelled: Callable[[], bool] = lambda: False) -> str:
     libraries = Libraries(session.folder)
     outcome = saving.save(libraries, new, session.settings.allow, is_cancelled)
+    library = libraries.of_scope(new.scope)
+    drawer = suggesting.settle_saved(session, make_id(library.key, new.name), new.code)
+    records.note_origin(library, new.name, _calling_conversation(session), drawer)
     saved = f"saved, tests pass: {new.name} ({new.scope}); {outcome}."
     if twins := _near_duplicates(libraries, new):
         return f"{saved}\nIt is much like {', '.join(twins[:3])}. If one script can do for both, tell the user."
@@ -51,7 +58,9 @@ def remove_script(session: Session, name: str, scope: str = "") -> str:
     listed = [each for each in libraries.usable if each.index().entry_of(name) and scope in ("", each.scope)]
     is_left_over = bool(name and listed) and not any(each.has(name) for each in libraries.usable)
     library = listed[0] if is_left_over else libraries.holding(name, scope)
-    return f"Removed {name} from the {library.scope} library; {saving.remove(library, name)}."
+    outcome = saving.remove(library, name)
+    suggesting.unsettle_removed(session, make_id(library.key, name))
+    return f"Removed {name} from the {library.scope} library; {outcome}."
 
 
 def set_trust(session: Session, revoke: bool, pin: bool) -> str:
@@ -67,6 +76,11 @@ def set_trust(session: Session, revoke: bool, pin: bool) -> str:
     trust.grant(library, pin)
     extent = "as it is now; any change but a save ends that" if pin else "with whatever is added to it later"
     return f"Trusted {library.root}, {extent}. Its scripts run as you, with no sandbox."
+
+
+def _calling_conversation(session: Session) -> str:
+    named = session.conversation or os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    return named if re.fullmatch(r"[\w.:-]{1,100}", named) else ""
 
 
 def _near_duplicates(libraries: Libraries, new: Submission) -> list[str]:

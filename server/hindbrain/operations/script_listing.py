@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 from hindbrain.operations.session import Session
+from hindbrain.operations.suggesting import has_palace
 from hindbrain.palace import limits
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.scripts import records
@@ -19,7 +21,7 @@ _UNINDEXED = "unindexed"
 def list_scripts(session: Session, areas: Sequence[str] = (), query: str = "", script: str = "") -> str:
     libraries = Libraries(session.folder)
     if script.strip():
-        return _one(libraries, script.strip())
+        return _one(session, libraries, script.strip())
     if query.strip():
         for area in areas:
             _area(libraries, area)
@@ -93,13 +95,13 @@ def _matches(session: Session, libraries: Libraries, query: str, areas: set[str]
     return "\n".join(["No script matches well. The nearest:" if weak else "Best matches first:", *found[:_MATCHES]])
 
 
-def _one(libraries: Libraries, name: str) -> str:
+def _one(session: Session, libraries: Libraries, name: str) -> str:
     library = libraries.holding(name)
     entries = [entry for entry in entries_of(library) if entry.script == name][:1]
     parts = [*lines_of(libraries, library, entries), f"Area: {entries[0].area} ({library.scope})"]
     if runner := library.runner_of(name):
         parts.append(f"Runner: {' '.join(runner)}")
-    parts += _record_lines(library, name)
+    parts += _record_lines(session, library, name)
     for path in (library.script(name), library.test_of(name).path):
         text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else "(there is no such file)"
         cut = f"\n[… cut at {_SOURCE_CHARS:,} characters; read the file …]" if len(text) > _SOURCE_CHARS else ""
@@ -107,7 +109,7 @@ def _one(libraries: Libraries, name: str) -> str:
     return "\n".join(parts)
 
 
-def _record_lines(library: Library, name: str) -> list[str]:
+def _record_lines(session: Session, library: Library, name: str) -> list[str]:
     record = records.record_of(library, name)
     test = "not yet run on this machine"
     if "tested_at" in record:
@@ -118,4 +120,10 @@ def _record_lines(library: Library, name: str) -> list[str]:
     lines = [f"Test: {test}", f"Runs: {record['runs']}, failures: {record['failures']}{last}"]
     if "last_error" in record:
         lines.append(f"Last error ({record['last_failure']}): {record['last_error']}")
+    if "conversation" in record:
+        lines.append(f"Saved in conversation {record['conversation']}")
+    if "drawer" in record and has_palace(session):
+        with suppress(HindbrainError):
+            for drawer in session.store.drawers.get([record["drawer"]]).values():
+                lines.append(f"Made from a helper in conversation {drawer.conversation} (drawer {drawer.id})")
     return lines

@@ -1,3 +1,4 @@
+import os
 from datetime import datetime
 
 from hindbrain.ingest.staleness import is_stale
@@ -7,14 +8,18 @@ from hindbrain.operations.fact_reports import facts_named_by
 from hindbrain.operations.filters import make_filter
 from hindbrain.operations.session import Reply, Session, without_empty
 from hindbrain.palace import limits, times
+from hindbrain.palace.errors import HindbrainError
 from hindbrain.palace.records import Filter, Passage
 from hindbrain.recall.brief import clipped
 from hindbrain.recall.dates import Period
+from hindbrain.recall.embedder import Embedder
 from hindbrain.recall.excerpt import best_window
 from hindbrain.recall.query import Query, parse_query
+from hindbrain.scripts.locations import personal_path
 
 _SHORTEST_USEFUL_CHARS = 200
 _CALL_CHARS = 160
+_USAGE_CHARS = 300
 
 
 def search(
@@ -47,7 +52,23 @@ def search(
     if found.weak:
         notes.insert(0, _why_weak(session, where, bool(results)))
     facts = [] if where.room or where.kinds or where.source else facts_named_by(session, query, where.wings)
-    return {"results": results, **without_empty({"facts": facts, "weak": found.weak, "note": " ".join(notes)})}
+    scripts = [] if where.room or where.kinds or where.source else _scripts(session, query, embedder)
+    extras = {"facts": facts, "scripts": scripts, "weak": found.weak, "note": " ".join(notes)}
+    return {"results": results, **without_empty(extras)}
+
+
+def _scripts(session: Session, query: str, embedder: Embedder | None) -> list[Reply]:
+    try:
+        if not session.palace.offers_scripts or not os.path.isdir(personal_path()):
+            return []
+        from hindbrain.scripts.matching import matching_scripts
+
+        return [
+            {"name": entry.script, "usage": clipped(entry.line, _USAGE_CHARS), "scope": library.scope}
+            for library, entry in matching_scripts(session.folder, query, embedder)
+        ]
+    except (HindbrainError, OSError, ValueError):
+        return []  # `mm_list` says what is wrong with a library. A search must go on.
 
 
 def _period_of(where: Filter) -> Period | None:

@@ -23,8 +23,12 @@ Reply = dict[str, Any]
 class Palace:
     """What a process keeps open. Each part is made on first use, so that nobody pays for what they do not need."""
 
-    def __init__(self, settings: Settings, patience: float = 60.0, create: bool = True) -> None:
+    def __init__(
+        self, settings: Settings, patience: float = 60.0, create: bool = True, offers_scripts: bool = True
+    ) -> None:
+        """Without `offers_scripts`, no reply mentions a script or a suggestion, since nothing could act on one."""
         self.settings = settings
+        self.offers_scripts = offers_scripts
         self._options = (patience, create)
         self._lock = allocate_lock()
         self._store: Store | None = None
@@ -82,6 +86,7 @@ class Session:
         self.palace = palace
         self.settings = palace.settings
         self.folder = working_folder() if folder is None else folder
+        self.conversation = ""  # The one that is calling, where the host says.
         self._writer: Writer | None = None
 
     @property

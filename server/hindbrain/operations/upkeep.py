@@ -1,9 +1,10 @@
-"""A server's one background thread: it fetches the model, computes vectors and finishes scrubbing."""
+"""A server's one background thread: it fetches the model, computes vectors, scrubs and looks for suggestions."""
 
 import threading
 
 from hindbrain.operations.indexing import embedding_lock
 from hindbrain.operations.session import Palace, Session
+from hindbrain.operations.suggestion_scan import Scan, is_due
 from hindbrain.palace.log import describe_failure, log
 
 # Hooks and other processes write without telling the server, so it looks this often.
@@ -17,6 +18,7 @@ class Upkeep:
         self._palace = palace
         self._stopping = threading.Event()
         self._tried_download = False
+        self._scan: Scan | None = None
         self._thread = threading.Thread(target=self._run, name="upkeep", daemon=True)
 
     def start(self) -> None:
@@ -39,11 +41,21 @@ class Upkeep:
                 log("upkeep", describe_failure(error))
                 pause = _RETRY_SECONDS
 
+    def _scan_some(self) -> bool:
+        scan, self._scan = self._scan, None
+        if scan is None and self._palace.offers_scripts and is_due(self._palace.store):
+            scan = Scan(Session(self._palace))
+        if scan and scan.step():
+            self._scan = scan
+        elif scan:
+            scan.finish(must_keep=True)
+        return self._scan is not None
+
     def _step(self) -> bool:
         """Do one small piece of work, and say whether there may be more."""
         palace = self._palace
         Session(palace, "").writer.scrub()
-        if palace.store.index.build_some():
+        if palace.store.index.build_some() or self._scan_some():
             return True
         if not self._tried_download and palace.model.needs_download():
             self._tried_download = True

@@ -5,11 +5,14 @@ from hindbrain.palace.errors import HindbrainError
 from hindbrain.palace.marks import FOLLOW_UP_PREFIX
 from hindbrain.recall.brief import wake_up_brief
 from hindbrain.recall.quoting import HISTORY_NOTICE, marked_block
+from hindbrain.scripts import shortlist
 
 
 def wake_up(session: Session, wing: str = "") -> Reply:
     (wing,) = session.wings_to_read(wing) or (session.project_wing(),)
-    brief = wake_up_brief(session.store, wing, heading=f"Wing: {wing}" if wing else "")
+    brief = wake_up_brief(
+        session.store, wing, heading=f"Wing: {wing}" if wing else "", closing=_suggested(session, wing)
+    )
     if not brief:
         nothing = f"Nothing is known of the wing {wing} yet. `hindbrain mine` takes in past conversations."
         brief = nothing if wing else "This folder is in no project. Name a wing with --wing."
@@ -25,8 +28,12 @@ def opening_context(session: Session) -> str:
         )
     else:
         advice = "This folder is in no project. For questions about past work, call mempalace_search with no wing."
-    brief = wake_up_brief(session.store, wing)
+    brief = wake_up_brief(session.store, wing, closing=_suggested(session, wing))
     return marked_block(advice, brief and HISTORY_NOTICE, brief)
+
+
+def _suggested(session: Session, wing: str) -> str:
+    return shortlist.mention(session.store, wing) if session.palace.offers_scripts else ""
 
 
 def request_to_save(session: Session, agent: str) -> str:

@@ -40,6 +40,19 @@ class Drawer(NamedTuple):
     details: Mapping[str, Any] = MappingProxyType({})
 
 
+class ToolCall(NamedTuple):
+    """What a scan of every call needs of a drawer of the kind `tool`."""
+
+    id: str
+    wing: str
+    conversation: str
+    said_at: str
+    action: str
+    outcome: str
+    text: str
+    result: str
+
+
 class Fact(NamedTuple):
     id: str
     wing: str

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.palace.passages import IndexEntry
-from hindbrain.palace.records import Bookmark, Drawer, Fact, Filter, Passage, Thread, Tombstone, Tunnel
+from hindbrain.palace.records import Bookmark, Drawer, Fact, Filter, Passage, Thread, Tombstone, ToolCall, Tunnel
 
 
 class Wings(Protocol):
@@ -56,6 +56,12 @@ class Drawers(Protocol):
     def containing(self, text: str, where: Filter, limit: int) -> list[Drawer]:
         """Recent drawers that hold `text` exactly, for queries that have no terms."""
 
+    def last_stored(self) -> tuple[int, str]:
+        """The serial number and the id of the drawer that was stored last; 0 and "" if there is none."""
+
+    def tool_calls(self, after: int, until: int) -> list[ToolCall]:
+        """Those in a range of serial numbers that run, write or edit something, in the order of storing."""
+
     def wing_of_conversation(self, host: str, conversation: str) -> str | None: ...
 
 
@@ -73,6 +79,12 @@ class Index(Protocol):
         """The passages that hold a token, as comma-separated numbers: the fastest form that databases hand over."""
 
     def passages(self, numbers: Sequence[int]) -> dict[int, Passage]: ...
+    def places(self, numbers: Sequence[int], kinds: Sequence[str]) -> dict[int, tuple[str, str]]:
+        """The wing and conversation of each of these passages whose drawer is of one of `kinds`. It reads no text."""
+
+    def last_passage(self) -> int:
+        """The highest number given out, which is about how many passages there are."""
+
     def passages_from(self, source: str) -> list[int]: ...
     def reset(self) -> None: ...
     def build_some(self) -> int:

@@ -13,7 +13,7 @@ _SHORTEST_LINE = 60
 Section = tuple[str, list[str]]
 
 
-def wake_up_brief(store: Store, wing: str, max_chars: int = MAX_CHARS, heading: str = "") -> str:
+def wake_up_brief(store: Store, wing: str, max_chars: int = MAX_CHARS, heading: str = "", closing: str = "") -> str:
     """Empty if nothing is known. What belongs to no wing is shown in every wing's brief."""
     with_unfiled = tuple(dict.fromkeys((wing, NO_WING)))
     sections = [
@@ -24,16 +24,16 @@ def wake_up_brief(store: Store, wing: str, max_chars: int = MAX_CHARS, heading: 
         _recent_notes(store, wing),
     ]
     sections = [(title, lines) for title, lines in sections if lines]
-    if not sections:
+    if not sections and not closing:
         return ""
-    room = max_chars - len(heading)
+    room = max_chars - len(heading) - (len(closing) + 2 if closing else 0)
     # The short sections go first, so that what they leave of their share goes to the long ones.
     texts = {}
     for done, (title, lines) in enumerate(sorted(sections, key=lambda section: sum(map(len, section[1])))):
         texts[title] = _fitted(title, lines, room // (len(sections) - done) - 2)
         room -= len(texts[title]) + 2
     # Only a limit too small for the titles themselves is reached here.
-    return "\n\n".join(filter(None, [heading, *(texts[title] for title, _ in sections)]))[:max_chars]
+    return "\n\n".join(filter(None, [heading, *(texts[title] for title, _ in sections), closing]))[:max_chars]
 
 
 def clipped(text: str, size: int) -> str:

@@ -5,8 +5,9 @@ import zlib
 
 _RUN = 4
 # A comment, a constant (a string, a path or a number), or else a flag, a word or a mark.
+# In the middle of an expression, `//` is an operator of Python or jq.
 _TOKEN = r"""(?x)[\s;]*+(?:
-    (?<!\S)(?:\#(?!\{)|//)[^\n]*+
+    (?:(?<!\S)\#(?!\{)|(?:(?<![^\n\t])|(?<=[;{,\s]\s))//)[^\n]*+
     |([rbf]{0,2}(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')|(?<![\w).*-])[\w.*~-]*+/[\w./*-]++|\d[\w.]*+)
     |(\w++|--?[A-Za-z][\w-]*+|\S)|\Z)"""
 # Where a word is bound to a value, it is the writer's own choice and says nothing about what the code does.

@@ -72,6 +72,13 @@ def note_run(library: Library, name: str, error: str, allow: Sequence[str]) -> N
         write_state(_runs_file(library, name), record)
 
 
+def note_origin(library: Library, name: str, conversation: str, drawer: str) -> None:
+    """The conversation that saved it, and the drawer of the helper that it grew from. Either may be unknown."""
+    if origin := {key: value for key, value in (("conversation", conversation), ("drawer", drawer)) if value}:
+        with suppress(OSError, HindbrainError), library.lock("records"):
+            write_state(_runs_file(library, name), read_state(_runs_file(library, name)) | origin)
+
+
 def record_of(library: Library, name: str) -> dict[str, Any]:
     is_unverified = name in unverified(library, [name])
     version = read_state(_versions_file(library)).get(name, {})
