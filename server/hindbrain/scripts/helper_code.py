@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from hindbrain.scripts.shell_text import Heredoc, Pipeline, file_name, pipelines, split_heredocs, unquoted
@@ -32,7 +33,7 @@ _WRAPPERS = {"sudo", "env", "time", "timeout", "nice", "nohup", "exec", "xargs",
 _WRAPPERS |= {"uv", "uvx", "poetry", "pipenv", "pdm", "conda", "npx", "pnpm", "bunx", "bundle", "docker", "kubectl"}
 # `grep`, `head` and their kin only choose what to look at. These compute something.
 _FILTERS = {"awk", "gawk", "jq", "yq", "sed", "sort", "uniq", "cut", "tr", "xargs", "paste", "comm", "join", "bc"}
-_MAY_HOLD_CODE = r"<<|\bdone\b|\b(?:g?awk|[jy]q|sed|sort|uniq|cut|tr|xargs|eval)\s|\s-[-\w]*[ceEprtld]\s+['\"]"
+_PATCH = "apply_patch"
 _SCRATCH_FOLDER = r"(?i)(?:^|/)(?:\.?te?mp|scratch|scratchpad|\$\{?te?mp\w*\}?|%te?mp%|\$env:temp|var/folders/.*/T)/"
 _SCRATCH_NAME = r"(?i)[._]*(?:tmp|temp|scratch)[\d_.-]"
 
@@ -98,12 +99,10 @@ def _in_patch(patch: str) -> Iterator[Helper]:
 
 
 def _in_command(command: str, depth: int = 0) -> Iterator[Helper]:
-    if depth > 2 or not re.search(_MAY_HOLD_CODE, command):
-        return
     command, heredocs = split_heredocs(command)
     for heredoc in heredocs:
         yield from _in_heredoc(heredoc)
-    if heredocs and not re.search(_MAY_HOLD_CODE, command.replace("<<", "")):
+    if depth > 2 or not _may_hold_code(command):
         return
     loop_starts: list[int] = []
     for pipeline in pipelines(command):
@@ -120,22 +119,40 @@ def _in_command(command: str, depth: int = 0) -> Iterator[Helper]:
 
 
 def _in_heredoc(heredoc: Heredoc) -> Iterator[Helper]:
-    for pipeline in pipelines(heredoc.line):
+    language, path = _destination(heredoc.line)
+    if language == _PATCH:
+        yield from _in_patch(heredoc.body)
+    elif language:
+        yield Helper(heredoc.body, language)
+    elif path:
+        yield from _in_file(path, heredoc.body)
+
+
+@lru_cache(maxsize=256)
+def _destination(line: str) -> tuple[str, str]:
+    """The language that a heredoc is run as, or else the file that it is written to."""
+    for pipeline in pipelines(line):
         opener = next((at for at, words in enumerate(pipeline.stages) if any("<<" in word for word in words)), None)
         for words in [] if opener is None else pipeline.stages[opener : opener + 2]:
             program, *arguments = _from_program(words)
             if language := _language_of(program):
-                if language == "sql" or _reads_code_from_stdin(arguments, language):
-                    yield Helper(heredoc.body, language)
-                return
-            if program == "apply_patch":
-                yield from _in_patch(heredoc.body)
-            elif program in ("cat", "tee"):
-                target = r"(?<![>\d])>(?!>)\s*([^\s<>]+)" if program == "cat" else r"^([^\s<>-][^\s<>]*)"
-                if path := re.search(target, " ".join(arguments)):
-                    yield from _in_file(unquoted(path[1]), heredoc.body)
-            else:
-                return
+                return language if language == "sql" or _reads_code_from_stdin(arguments, language) else "", ""
+            if program not in ("cat", "tee"):
+                return _PATCH if program == _PATCH else "", ""
+            target = r"(?<![>\d])>(?!>)\s*([^\s<>]+)" if program == "cat" else r"^([^\s<>-][^\s<>]*)"
+            if path := re.search(target, " ".join(arguments)):
+                return "", unquoted(path[1])
+    return "", ""
+
+
+@cache
+def _hint_of_code() -> re.Pattern[str]:
+    """Most commands are routine, and this quick look spares reading them word by word."""
+    return re.compile(r" (?:done|g?awk |[jy]q |sed (?!-n )|sort|uniq|cut |tr |xargs |eval |-[-\w]*[ceEprtld] +['\"])")
+
+
+def _may_hold_code(command: str) -> bool:
+    return bool(_hint_of_code().search(" " + command.replace("|", " ").replace("\n", " ").replace(";", " ")))
 
 
 def _reads_code_from_stdin(arguments: list[str], language: str) -> bool:
@@ -181,5 +198,6 @@ def _from_program(words: list[str]) -> list[str]:
     return words[first:]
 
 
+@lru_cache(maxsize=256)
 def _language_of(program: str) -> str | None:
     return _BY_PROGRAM.get(file_name(program).removesuffix(".exe").rstrip("0123456789."))

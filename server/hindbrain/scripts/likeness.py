@@ -22,25 +22,23 @@ _QUOTED_PROGRAM = r"\b(g?awk|[jy]q)((?: +-\w+(?: ?'.{1,2}'|[^\s']*))*) +'([^']*)
 
 
 def tokens_of(code: str) -> list[tuple[str, str]]:
-    """Pairs of a token's shape and its text. A constant has the shape `0`, and a name that the code binds has `_`."""
-    own, tokens, last = _own_names(code), [], ""
-    for constant, word in _tokens(code):
-        if constant or word:
-            last = "0" if constant else "_" if word in own and last != "." else word
-            tokens.append((last, constant or word))
-    return tokens
+    """Pairs of a token's shape and its text."""
+    return list(zip(shape_of(code), filter(None, map("".join, _tokens(code))), strict=True))
 
 
 def shape_of(code: str) -> list[str]:
-    return [shape for shape, _ in tokens_of(code)]
+    """The tokens of the code, with every constant as `0` and every name that it binds itself as `_`."""
+    own, last = _own_names(code), ""
+    return [
+        last := "0" if constant else "_" if word in own and last != "." else word
+        for constant, word in _tokens(code)
+        if constant or word
+    ]
 
 
 def features(code: str) -> frozenset[int]:
     """Short runs of the code's shape. Runs of nothing but punctuation and placeholders are in all code, so left out."""
-    return features_of_shape(shape_of(code))
-
-
-def features_of_shape(shape: list[str]) -> frozenset[int]:
+    shape = shape_of(code)
     runs = zip(*(shape[start:] for start in range(_RUN)), strict=False) if len(shape) > _RUN else [shape]
     lines = "\n".join(map(" ".join, runs)).encode("utf-8", "replace").split(b"\n")
     return frozenset(map(zlib.crc32, [line for line in lines if line.lower().islower()]))
