@@ -3,11 +3,12 @@ BIN := .venv/bin
 UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 READY := .venv/.ready
 HOSTS := .tools/hosts
+POSTGRES := .tools/postgres
 
 # Tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bundles demo test test-hosts lint format constraints
+.PHONY: bundles demo test test-hosts test-postgres lint format constraints
 
 demo: $(READY)
 	$(BIN)/hindbrain demo
@@ -17,6 +18,9 @@ test: $(READY)
 
 test-hosts: $(READY) $(HOSTS)/.ready
 	PATH="$(abspath $(dir $(UV))):$$PATH" $(BIN)/pytest -q -n 2 tests/real_hosts
+
+test-postgres: $(READY) $(if $(HINDBRAIN_TEST_POSTGRES),,$(POSTGRES)/bin/initdb)
+	$(BIN)/pytest -q tests/postgres
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -37,7 +41,7 @@ constraints: | $(UV)
 
 $(READY): pyproject.toml constraints.txt | $(UV)
 	$(UV) venv -q --allow-existing --python $(PYTHON) .venv
-	$(UV) pip install -q --python .venv --compile-bytecode -c constraints.txt --group dev -e .
+	$(UV) pip install -q --python .venv --compile-bytecode -c constraints.txt --group dev -e '.[postgres]'
 	touch $@
 
 $(HOSTS)/.ready: tests/real_hosts/package.json
@@ -45,6 +49,11 @@ $(HOSTS)/.ready: tests/real_hosts/package.json
 	cp $< $(HOSTS)
 	cd $(HOSTS) && npm install --no-package-lock --no-audit --no-fund --loglevel=error
 	touch $@
+
+$(POSTGRES)/bin/initdb:
+	@command -v micromamba >/dev/null || { echo "Install micromamba, which fetches PostgreSQL, or set" \
+		"HINDBRAIN_TEST_POSTGRES to a superuser's URL on a server that has pgvector." >&2; exit 1; }
+	micromamba create -q -y -p $(abspath $(POSTGRES)) --override-channels -c conda-forge postgresql=18 'pgvector>=0.8'
 
 .tools/uv/bin/uv:
 	$(PYTHON) tools/fetch_uv.py .tools/uv

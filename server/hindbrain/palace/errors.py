@@ -6,6 +6,10 @@ class StorageError(HindbrainError):
     """The palace itself cannot be read or written, so there is no point in trying the next input."""
 
 
+class UnreachableError(StorageError):
+    """The palace's server cannot be reached, which may pass."""
+
+
 class DamagedIndexError(StorageError):
     """Derived data is missing or corrupt. The text is intact, and `reindex` mends it."""
 

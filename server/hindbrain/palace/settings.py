@@ -54,6 +54,9 @@ def load_settings(palace: str | None = None) -> Settings:
         location = config.get("palace") or "palace.db"
         if "://" not in location:
             location = os.path.join(home, os.path.expanduser(location))
+    # Taken for a path, a mistyped URL would put its password into a file's name.
+    if "://" not in location and any(sign in location.lower() for sign in ("postgres:", "postgresql:", "password=")):
+        raise HindbrainError("The palace looks like a mistyped database URL. Write it as postgresql://USER@HOST/NAME.")
     return Settings(
         home=home,
         palace=location if "://" in location else absolute(location),

@@ -106,6 +106,12 @@ class Vectors(Protocol):
     def sketches(self, model: str, after: int) -> tuple[int, bytes]:
         """How many, and for each passage its number (uint32) and sign bits, end to end."""
 
+    def nearest(self, model: str, bits: bytes, count: int) -> list[int]:
+        """Up to `count` passages whose sign bits are about the closest. Empty if the store has no index for that."""
+
+    def turn(self) -> AbstractContextManager[bool]:
+        """False while another machine holds the turn to embed. Ignoring it wastes work, and harms nothing."""
+
 
 class Facts(Protocol):
     def put(self, fact: Fact) -> None: ...
@@ -179,9 +185,19 @@ def open_store(location: str, patience: float = 60.0, create: bool = True) -> St
 
     Without `create`, a palace that does not exist reads as empty and no file is made.
     """
-    if "://" in location:
-        raise HindbrainError(f"A palace cannot be at a {location.split('://')[0]}:// URL. Name a file.")
     from hindbrain.palace.sql.store import SqlStore
-    from hindbrain.palace.sqlite.database import SqliteDatabase
 
-    return SqlStore(SqliteDatabase(location, patience, create))
+    if "://" not in location:
+        from hindbrain.palace.sqlite.database import SqliteDatabase
+
+        return SqlStore(SqliteDatabase(location, patience, create))
+    if not location.lower().startswith(("postgresql://", "postgres://")):
+        raise HindbrainError("A palace cannot be at that kind of URL. Name a file, or a postgresql:// URL.")
+    try:
+        from hindbrain.palace.postgres.database import open_database
+    except ImportError as error:
+        raise HindbrainError(
+            "A PostgreSQL palace needs the postgres extra."
+            " In Hindbrain's checkout, run `uv tool install -c constraints.txt '.[postgres]'`."
+        ) from error
+    return SqlStore(open_database(location, patience, create))

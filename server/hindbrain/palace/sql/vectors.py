@@ -1,5 +1,6 @@
 import struct
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 from hindbrain.palace.records import Passage
 from hindbrain.palace.sql.database import Database, Row, one, rows_for
@@ -41,11 +42,12 @@ class VectorTables:
 
     def put(self, model: str, vectors: Sequence[tuple[int, bytes, bytes]]) -> None:
         with self._database.writing(durable=False):
-            if not self._first_slot(model):
+            if vectors and not self._first_slot(model):
                 self._database.rows(
                     "INSERT INTO vector_models (num, name) SELECT coalesce(max(num), 0) + 1, ? FROM vector_models",
                     [model],
                 )
+                self._database.index_sketches(self._slots(model), len(vectors[0][2]))
             first = self._first_slot(model)
             # A passage that was forgotten while its vector was being computed must not leave one behind.
             sql = "SELECT num FROM passages WHERE num IN ({})"
@@ -70,6 +72,13 @@ class VectorTables:
         sql = "SELECT data FROM sketches WHERE slot > ? AND slot < ?"
         return self._database.joined_bytes(sql, [first + after, first + _SLOTS])
 
+    def nearest(self, model: str, bits: bytes, count: int) -> list[int]:
+        slots = self._slots(model)
+        return [slot - slots.start for slot in self._database.nearest_sketches(slots, bits, count)]
+
+    def turn(self) -> AbstractContextManager[bool]:
+        return self._database.embedding_turn()
+
     def remove(self, passages: Sequence[int]) -> None:
         models = self._database.rows("SELECT num FROM vector_models")
         slots = [number * _SLOTS + passage for (number,) in models for passage in passages]
@@ -87,6 +96,10 @@ class VectorTables:
                 return False
         sql = "SELECT s.slot, v.data, s.data FROM sketches s JOIN vectors v ON v.slot = s.slot WHERE s.slot % ? = 0"
         return all(_agree(*row) for row in self._database.rows(sql, [total // _CHECKED_VECTORS + 1]))
+
+    def _slots(self, model: str) -> range:
+        first = self._first_slot(model)
+        return range(first, first + _SLOTS)
 
     def _first_slot(self, model: str) -> int:
         """0 for a model that has no vectors, whose range is then empty."""

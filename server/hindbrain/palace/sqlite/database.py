@@ -108,6 +108,16 @@ class SqliteDatabase:
             if self.rows("SELECT 1 FROM passages LIMIT 1") and self.rows("SELECT count(*) FROM keywords_data") < [(3,)]:
                 raise DamagedIndexError("The keyword index is empty. The text is safe: run `hindbrain reindex`.")
 
+    def index_sketches(self, slots: range, width: int) -> None:
+        """SQLite has no such index: the reader scans the sketches."""
+
+    def nearest_sketches(self, slots: range, bits: bytes, count: int) -> list[int]:
+        return []
+
+    @contextmanager
+    def embedding_turn(self) -> Iterator[bool]:
+        yield True
+
     def recreate_derived(self) -> None:
         with self.writing(), self._connection() as connection:
             # A damaged FTS5 table cannot be dropped, as dropping opens it. Striking it from the schema
