@@ -1,5 +1,6 @@
 """Every passage's card, as arrays indexed by passage number, kept level with the store."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -131,3 +132,11 @@ def grown(array: NDArray[Any], size: int) -> NDArray[Any]:
 def best(numbers: Numbers, scores: NDArray[Any], count: int) -> Numbers:
     """The `count` of `numbers` with the highest scores, in no order."""
     return numbers if len(numbers) <= count else numbers[np.argpartition(scores, -count)[-count:]]
+
+
+def union(parts: Sequence[Numbers]) -> Numbers:
+    """In order. numpy's `unique` hashes, which is many times slower than this sort."""
+    numbers = np.sort(np.concatenate(parts))
+    is_first = np.ones(len(numbers), np.bool_)
+    is_first[1:] = numbers[1:] != numbers[:-1]
+    return numbers[is_first]

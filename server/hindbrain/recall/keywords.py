@@ -54,8 +54,9 @@ class Keywords:
         rarities = {}
         for term, weight in terms.items():
             passages, counts = self._postings(term)
-            inside = scope.allowed[passages]
-            passages, counts = passages[inside].astype(np.intp), counts[inside]
+            if not (inside := scope.allowed.take(passages)).all():
+                passages, counts = passages[inside], counts[inside]
+            passages = passages.astype(np.intp)
             rarities[term] = weight * rarity(scope.size, len(passages))
             relative_length = catalog["length"][passages] * np.float32(1 / scope.mean_length)
             by_passage[passages] += rarities[term] * _saturated(counts, relative_length, SATURATION, LENGTH_EFFECT)

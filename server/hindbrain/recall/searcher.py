@@ -11,14 +11,14 @@ from hindbrain.palace.passages import PROSE_CHARS, VOICES, cut
 from hindbrain.palace.records import Filter, Passage
 from hindbrain.palace.store import Store
 from hindbrain.recall import ranking
-from hindbrain.recall.catalog import Catalog, Numbers, Scope, Scores, best
+from hindbrain.recall.catalog import Catalog, Numbers, Scope, Scores, best, union
 from hindbrain.recall.confidence import CLOSE_COSINE, is_weak
 from hindbrain.recall.embedder import Embedder, Vector
 from hindbrain.recall.keywords import Keywords, KeywordScores
 from hindbrain.recall.query import Query, plain
 from hindbrain.recall.vector_scan import VectorScan
 
-SEEDS = 200  # Candidates from each of keywords, vectors and dates.
+SEEDS = 400  # Candidates from each of keywords, vectors and dates.
 READ = 40  # The best candidates are read, to look for exact text and for repeats.
 _DAY = 86_400
 # What happened on a day is often told a little later, and time zones shift the day itself.
@@ -82,7 +82,7 @@ class Searcher:
         matched = keywords.matched
         project_wings = catalog.wing_numbers((project,)) if project else []
         # The prior is too slow for every match of a common word, so it only sifts the better ones.
-        matched = best(matched, keywords.by_passage[matched], 100 * count)
+        matched = best(matched, keywords.by_passage[matched], 50 * count)
         promise = keywords.by_passage[matched] * ranking.prior(catalog, matched, weights)
         promise *= 1 + weights.project * np.isin(catalog["wing"][matched], project_wings)
         seeds = [self._spread(matched, promise, count), self._said_then(query, scope, keywords, count)]
@@ -93,7 +93,7 @@ class Searcher:
             cosines[near] = values
             related = values > _CHANCE_COSINE
             seeds.append(self._spread(near[related], values[related], count))
-        passages = np.unique(np.concatenate(seeds))
+        passages = union(seeds)
         pool = self._with_neighbours(passages, scope)
         top_cosine = 0.0
         if vector is not None and cosines is not None:
@@ -121,11 +121,11 @@ class Searcher:
         """The best `count`, counting a drawer's passages as one so that a huge drawer cannot take every place."""
         passages = passages[np.argsort(-scores, kind="stable")]
         _, firsts = np.unique(self._catalog["drawer"][passages], return_index=True)
-        return np.union1d(passages[np.sort(firsts)[:count]], passages[: count // 2])
+        return union([passages[np.sort(firsts)[:count]], passages[: count // 2]])
 
     def _with_neighbours(self, passages: Numbers, scope: Scope) -> Numbers:
         others = [numbers for _, numbers in ranking.neighbours_of(self._catalog, passages)]
-        pool: Numbers = np.unique(np.concatenate([passages, *others]))
+        pool = union([passages, *others])
         return pool[scope.allowed[pool]]
 
     def _said_then(self, query: Query, scope: Scope, keywords: KeywordScores, count: int) -> Numbers:
