@@ -33,6 +33,7 @@ def hooks_command() -> None:
 @_scope
 @_target
 @click.option("--variant", type=click.Choice(VARIANTS), default="full", help="Minimal wires only the end of a turn.")
+@click.option("--recall", is_flag=True, help="Also recall history and saved scripts without being asked.")
 @click.option("--install-dir", metavar="DIR", help="Where the launcher goes. Default: ~/.hindbrain/hooks/HOST.")
 @click.option("--source", metavar="SOURCE", help="The checkout, wheel or URL to build a lasting environment from.")
 @_dry_run
@@ -48,6 +49,7 @@ def install_command(**options: Any) -> None:
 @_target
 # Accepted so that an install's command line can be undone by changing one word.
 @click.option("--variant", hidden=True, expose_value=False)
+@click.option("--recall", is_flag=True, hidden=True, expose_value=False)
 @click.option("--install-dir", hidden=True, expose_value=False)
 @click.option("--source", hidden=True, expose_value=False)
 @_dry_run
@@ -80,6 +82,7 @@ def _describe_status(reply: Reply) -> str:
     lines = []
     for row in reply["hooks"]:
         absent = "unreadable" if row["notes"] else "not installed"
-        state = f"{row['variant']} ({', '.join(row['events'])}) in {row['file']}" if row["events"] else absent
+        variant = f"{row['variant']} with recall" if row["recall"] else row["variant"]
+        state = f"{variant} ({', '.join(row['events'])}) in {row['file']}" if row["events"] else absent
         lines += [f"{row['host']:<7} {row['scope']:<8} {state}", *(f"  {note}" for note in row["notes"])]
     return printable("\n".join(lines))

@@ -25,12 +25,18 @@ def main() -> None:
 def _answer() -> dict[str, object]:
     raw = sys.stdin.buffer.read() if sys.stdin else b""
     from hindbrain.hooks.payload import parse_call, variable
+    from hindbrain.hosts.hook_events import AFTER_TOOL
 
     if variable("DISABLE_HOOK").lower() in ("1", "true", "yes", "on"):
         return {}
-    from hindbrain.hooks.moments import answer
+    call = parse_call(sys.argv[1:], raw, _STARTED)
+    if call.moment == AFTER_TOOL:
+        from hindbrain.hooks import after_tool
 
-    return answer(parse_call(sys.argv[1:], raw, _STARTED))
+        return after_tool.answer(call)
+    from hindbrain.hooks import moments
+
+    return moments.answer(call)
 
 
 def _probe() -> dict[str, object]:

@@ -21,14 +21,15 @@ _UNFLAGGED = "unflagged-follow-up"
 
 
 def answer(call: HookCall) -> HookReply:
-    creates = bool(call.transcript) and call.moment != hook_events.START
+    only_recalls = call.moment == hook_events.PROMPT_WITH_RECALL and call.host != "gemini"
+    captures = call.moment != hook_events.START and not only_recalls
     try:
         settings = local_settings()
     except HindbrainError as error:
-        if call.moment != hook_events.START:
+        if captures:
             hook_capture.put_off(_transcript(call), str(error))
         raise
-    with Palace(settings, _LOCK_PATIENCE_SECONDS, creates) as palace:
+    with Palace(settings, _LOCK_PATIENCE_SECONDS, captures and bool(call.transcript)) as palace:
         return _HANDLERS[call.moment](Session(palace, call.folder), call)
 
 
@@ -87,10 +88,23 @@ def _end(session: Session, call: HookCall) -> HookReply:
 
 
 def _prompt(session: Session, call: HookCall) -> HookReply:
+    return adding_context(call, _brief_if_compacted(session, call))
+
+
+def _prompt_with_recall(session: Session, call: HookCall) -> HookReply:
+    from hindbrain.operations.hook_recall import Listener, recall_for_prompt
+
+    texts = [_brief_if_compacted(session, call) if call.host == "gemini" else ""]
+    if not hook_capture.is_excluded(session):
+        texts.append(recall_for_prompt(session, Listener(call.host, call.conversation), call.text("prompt")))
+    return adding_context(call, "\n".join(filter(None, texts)))
+
+
+def _brief_if_compacted(session: Session, call: HookCall) -> str:
     _capture(session, call)
     with _state(call) as state:
         was_compacted = state.take("brief")
-    return adding_context(call, _opening(session) if was_compacted else "")
+    return _opening(session) if was_compacted else ""
 
 
 def _capture(session: Session, call: HookCall) -> None:
@@ -143,4 +157,5 @@ _HANDLERS: dict[str, Callable[[Session, HookCall], HookReply]] = {
     hook_events.COMPACT: _compact,
     hook_events.END: _end,
     hook_events.PROMPT: _prompt,
+    hook_events.PROMPT_WITH_RECALL: _prompt_with_recall,
 }

@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any
 
-from hindbrain.hosts.hook_events import HOOK_HOSTS, moment_of
+from hindbrain.hosts.hook_events import HOOK_HOSTS, wire_of
 from hindbrain.palace.errors import HindbrainError
 
 
@@ -43,8 +43,8 @@ class HookCall:
 
 
 def parse_call(arguments: list[str], raw: bytes, started: float) -> HookCall:
-    moment = moment_of(*arguments) if len(arguments) == 2 else None
-    if moment is None:
+    wire = wire_of(*arguments) if len(arguments) == 2 else None
+    if wire is None:
         raise HindbrainError(
             f"It takes a host ({', '.join(HOOK_HOSTS)}) and one of its events. Run `hindbrain hooks install` again."
         )
@@ -56,7 +56,7 @@ def parse_call(arguments: list[str], raw: bytes, started: float) -> HookCall:
         fields = None
     if not isinstance(fields, dict):
         raise HindbrainError("What the host sent on stdin is not a JSON object.")
-    return HookCall(arguments[0], arguments[1], moment, fields, started)
+    return HookCall(arguments[0], wire.event, wire.moment, fields, started)
 
 
 def variable(name: str) -> str:

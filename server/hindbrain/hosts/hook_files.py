@@ -27,7 +27,7 @@ def entry_for(host: str, wire: Wire, launcher: str) -> dict[str, Any]:
     matcher = {"matcher": wire.matcher} if wire.matcher else {}
     # Always stated: without it, Claude Code cancels a SessionEnd hook after 1.5 seconds.
     timeout = wire.timeout_seconds * (1000 if host == "gemini" else 1)
-    handler = {"command": command_line(host, launcher, wire.event), "timeout": timeout}
+    handler = {"command": command_line(host, launcher, wire.argument), "timeout": timeout}
     if host == "cursor":
         return {**handler, **matcher, **({"loop_limit": 1} if wire.event == "stop" else {})}
     return {**matcher, "hooks": [{"type": "command", **handler}]}

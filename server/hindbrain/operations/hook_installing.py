@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from hindbrain.hosts import launcher_copies
 from hindbrain.hosts.config.editing import ConfigFile
 from hindbrain.hosts.config.footprints import editing_lock
-from hindbrain.hosts.hook_events import HOOK_HOSTS, VARIANTS, wires
+from hindbrain.hosts.hook_events import HOOK_HOSTS, VARIANTS, is_for_recall, wires
 from hindbrain.hosts.hook_files import add_hooks, hook_file, our_hooks, remove_hooks
 from hindbrain.hosts.hook_traps import is_tracked, warnings_about
 from hindbrain.hosts.launchers import launcher_name, launcher_script
@@ -39,6 +39,7 @@ def install_hooks(
     install_dir: Folder = None,
     dry_run: bool = False,
     source: str | None = None,
+    recall: bool = False,
 ) -> Reply:
     _check_choice("variant", variant, VARIANTS)
     file = _file_for(host, scope, target)
@@ -49,7 +50,7 @@ def install_hooks(
 
     def merged() -> ConfigFile:
         config = ConfigFile.open(file)
-        add_hooks(config, host, wires(host, variant), str(launcher))
+        add_hooks(config, host, wires(host, variant, recall), str(launcher))
         return config
 
     # A file that will be refused is refused before anything is built.
@@ -121,6 +122,7 @@ def hooks_status(host: str | None = None, scope: str | None = None, target: Fold
 
 def _status(host: str, scope: str, file: Path) -> dict[str, Any]:
     status: dict[str, Any] = {"host": host, "scope": scope, "file": str(file), "variant": None, "events": []}
+    status["recall"] = False
     try:
         config = ConfigFile.open(file)
         hooks = list(our_hooks(config))
@@ -129,7 +131,8 @@ def _status(host: str, scope: str, file: Path) -> dict[str, Any]:
     if not hooks:
         return {**status, "notes": []}
     events = [event for event, _ in hooks]
-    variants = (name for name in VARIANTS if sorted(wire.event for wire in wires(host, name)) == sorted(events))
+    recall = status["recall"] = any(is_for_recall(host, argv[-1]) for _, argv in hooks)
+    variants = (name for name in VARIANTS if sorted(wire.event for wire in wires(host, name, recall)) == sorted(events))
     notes = warnings_about(host, config)
     for program in sorted({argv[0] for _, argv in hooks}):
         if os.path.isabs(program) and not os.access(program, os.X_OK):

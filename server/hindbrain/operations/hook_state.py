@@ -62,6 +62,13 @@ class ConversationState:
     def mark(self, name: str) -> None:
         self._set(name, True)
 
+    def mark_once(self, name: str) -> bool:
+        """Whether the mark is new."""
+        if name in self._values:
+            return False
+        self.mark(name)
+        return True
+
     def take(self, name: str) -> bool:
         """Whether the mark was there. It is gone afterwards."""
         was_there = bool(self._values.pop(name, False))

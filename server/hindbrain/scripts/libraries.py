@@ -1,22 +1,18 @@
 """The personal and the project library together, and which of them a name belongs to."""
 
-import os
 from pathlib import Path
 
 from hindbrain.palace import names
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.scripts import locations, trust
 from hindbrain.scripts.errors import NotSetUpError
-from hindbrain.scripts.library import INDEX, Library
+from hindbrain.scripts.library import Library
 
 
 def project_library(folder: str) -> Library | None:
     """The project's library, trusted or not, if it has one."""
-    root = locations.project_root(folder)
-    path = os.path.realpath(os.path.join(root, locations.FOLDER)) if root else ""
-    if not path or path == locations.personal_path() or not os.path.isfile(os.path.join(path, INDEX)):
-        return None
-    return Library("project", Path(path))
+    path = locations.project_library_path(folder)
+    return Library("project", Path(path)) if path else None
 
 
 class Libraries:

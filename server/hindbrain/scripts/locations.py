@@ -37,5 +37,12 @@ def project_root(folder: str) -> str | None:
     return None if root == os.path.realpath(absolute("~")) else root
 
 
+def project_library_path(folder: str) -> str | None:
+    """The project's library, trusted or not, if it has one."""
+    root = project_root(folder)
+    path = os.path.realpath(os.path.join(root, FOLDER)) if root else ""
+    return path if path and path != personal_path() and os.path.isfile(os.path.join(path, "INDEX.md")) else None
+
+
 def _choice_file() -> str:
     return os.path.join(home_folder(), "library.json")

@@ -216,6 +216,9 @@ def _texts(parts: list[Record]) -> list[str]:
 
 
 def _unwrapped(output: str) -> str:
+    # What an AfterTool hook adds comes last.
+    if output.endswith("</hook_context>") and "\n\n<hook_context>" in output:
+        output = output.rpartition("\n\n<hook_context>")[0]
     if output.startswith("<untrusted_context>") and output.endswith("</untrusted_context>"):
         return injected.inside(output, "untrusted_context").strip("\n")
     return output

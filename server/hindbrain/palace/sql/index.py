@@ -6,7 +6,7 @@ from hindbrain.palace import analyser
 from hindbrain.palace.errors import DamagedIndexError, StorageError
 from hindbrain.palace.passages import IndexEntry, index_entries
 from hindbrain.palace.records import Drawer, Passage
-from hindbrain.palace.sql.database import Database, one, rows_for
+from hindbrain.palace.sql.database import Database, marks, one, rows_for
 from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, drawer_of, threads_from
 from hindbrain.palace.sql.ledger import LedgerTables
 from hindbrain.palace.sql.vectors import SELECT_PASSAGES, VectorTables, passage_of
@@ -90,6 +90,16 @@ class IndexTables:
     def passages(self, numbers: Sequence[int]) -> dict[int, Passage]:
         rows = rows_for(self._database, SELECT_PASSAGES + " WHERE p.num IN ({})", numbers)
         return {passage.number: passage for passage in map(passage_of, rows)}
+
+    def places(self, numbers: Sequence[int], kinds: Sequence[str]) -> dict[int, tuple[str, str]]:
+        sql = (
+            f"SELECT p.num, w.name, t.conversation FROM passages p JOIN drawers d ON d.num = p.drawer {JOINS}"
+            f" WHERE d.kind IN ({marks(kinds)}) AND p.num IN ({{}})"
+        )
+        return {number: (wing, talk) for number, wing, talk in rows_for(self._database, sql, numbers, kinds)}
+
+    def last_passage(self) -> int:
+        return int(self._ledger.value(_LAST_PASSAGE) or 0)
 
     def passages_from(self, source: str) -> list[int]:
         threads, parameters = threads_from(source)

@@ -1,0 +1,105 @@
+"""Keyword search for a process that lives a few milliseconds, and so loads no catalog. Light."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from hindbrain.palace.analyser import COUNT_MARKS
+from hindbrain.palace.names import fold
+from hindbrain.palace.records import Passage
+from hindbrain.palace.store import Store
+
+# Words are judged as if among at least this many passages, so that in a new palace they can still be rare.
+_LEAST_PASSAGES = 1_000
+_MOST_SIFTED = 3_000
+_MOST_SIFTED_FOR_NOTES = 900
+_SIFTED_AT_ONCE = 300
+_MOST_LOADED = 24
+
+
+class Place(NamedTuple):
+    """Where the agent is."""
+
+    wings: tuple[str, ...]  # Those that count as the current project.
+    conversation: str
+
+    def owns(self, wing: str) -> bool:
+        return fold(wing) in map(fold, self.wings)
+
+
+class Match(NamedTuple):
+    passage: Passage
+    terms: frozenset[str]  # Those that it holds.
+    share: float  # Of the query's weight.
+    is_own: bool
+
+
+class LightSearch:
+    def __init__(self, store: Store, terms: Mapping[str, float], evenness: float = 0.0) -> None:
+        """`evenness` is added to each term's rarity, so that a common one still counts."""
+        self._store = store
+        # Passage numbers stay text: most are only ever compared.
+        self._postings = {term: self._holding(term) for term in terms}
+        total = max(store.index.last_passage(), _LEAST_PASSAGES)
+        self._weights = {
+            term: weight * (evenness + math.log(1 + total / (self._postings[term].count(",") + 2)))
+            for term, weight in terms.items()
+        }
+
+    def matches(self, least_share: float, kinds: Sequence[str], place: Place, cues: Sequence[str] = ()) -> list[Match]:
+        """The best passages of other conversations: the project's own first, and the newest among equals.
+
+        Where there are too many to read, notes and those that hold one of the terms in `cues` go first.
+        """
+        total = sum(self._weights.values())
+        scores, holders = self._scores(least_share * total)
+        is_crowded = bool(cues) and len(scores) > _MOST_LOADED
+        cued = set(scores).intersection(",".join(map(self._holding, cues)).split(",")) if is_crowded else set()
+        order = sorted(((number in cued, score, int(number)) for number, score in scores.items()), reverse=True)
+        ranked = [number for _, _, number in order[:_MOST_SIFTED]]
+        own, foreign = self._sifted(ranked, kinds, place)
+        if is_crowded:
+            own = list(dict.fromkeys(own + self._sifted(ranked[:_MOST_SIFTED_FOR_NOTES], ("note",), place)[0]))
+        passages = self._store.index.passages(own + foreign)
+        return [
+            Match(passages[n], _held(holders, str(n)), scores[str(n)] / total, n in own)
+            for n in own + foreign
+            if n in passages
+        ]
+
+    def _holding(self, term: str) -> str:
+        return ",".join(filter(None, (self._store.index.postings(term + mark, 0) for mark in COUNT_MARKS)))
+
+    def _scores(self, least: float) -> tuple[dict[str, float], dict[str, set[str]]]:
+        """The weightiest terms go first. A passage is dropped as soon as those left cannot lift it to `least`."""
+        scores: dict[str, float] = {}
+        holders: dict[str, set[str]] = {}
+        left, least = sum(self._weights.values()), least - 1e-6
+        for term, weight in sorted(self._weights.items(), key=lambda item: -item[1]):
+            is_open = left >= least
+            numbers = self._postings[term].split(",") if self._postings[term] and (is_open or scores) else []
+            holders[term] = set(numbers) if is_open else set(scores).intersection(numbers)
+            scores.update({number: scores.get(number, 0.0) + weight for number in holders[term]})
+            left -= weight
+            if left < least:
+                scores = {number: score for number, score in scores.items() if score + left >= least}
+        return scores, holders
+
+    def _sifted(self, numbers: list[int], kinds: Sequence[str], place: Place) -> tuple[list[int], list[int]]:
+        own: list[int] = []
+        foreign: list[int] = []
+        for start in range(0, len(numbers), _SIFTED_AT_ONCE):
+            batch = numbers[start : start + _SIFTED_AT_ONCE]
+            found = self._store.index.places(batch, kinds)
+            own_wings = set(filter(place.owns, {wing for wing, _ in found.values()}))
+            for number in filter(found.__contains__, batch):
+                wing, conversation = found[number]
+                if not conversation or conversation != place.conversation:
+                    (own if wing in own_wings else foreign).append(number)
+            if len(own) >= _MOST_LOADED:
+                break
+        return own[:_MOST_LOADED], foreign[:_MOST_LOADED]
+
+
+def _held(holders: Mapping[str, Collection[str]], number: str) -> frozenset[str]:
+    return frozenset(term for term, numbers in holders.items() if number in numbers)
