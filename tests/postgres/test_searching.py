@@ -23,8 +23,9 @@ def store(database_url):
 
 
 def with_vectors(store, count, width):
-    """Row n is the vector of passage n + 1."""
+    """Row n is the vector of passage n + 1. Each ten in a row are alike."""
     vectors = np.random.default_rng(0).normal(size=(count, width)).astype(np.float32)
+    vectors += np.repeat(vectors[::10], 10, axis=0)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     add(store, *(drawer(str(number)) for number in range(count)))
     store.vectors.put("model", [(n, as_int8(v), sign_bits(v)) for n, v in enumerate(vectors, 1)])
@@ -41,7 +42,7 @@ def test_the_graph_serves_a_wide_search_and_a_narrow_filter_loses_nothing(store,
     def candidates(passages):
         return set(scan.candidates(vectors[7], np.isin(np.arange(601), passages)).tolist())
 
-    assert set(order[:3]) <= candidates(order)
+    assert set(order[:10]) <= candidates(order)
     assert candidates(order[-20:]) == set(order[-20:])
     # A wide filter that shuts out just what the graph finds.
     assert len(candidates(order[200:])) == 50

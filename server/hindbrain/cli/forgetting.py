@@ -26,7 +26,7 @@ from hindbrain.palace.errors import HindbrainError
 def forget_command(ids: tuple[str, ...], yes: bool, **chosen: str | None) -> None:
     """Erase drawers or facts for good.
 
-    Shows what will go and asks first. The bytes are overwritten, and no later mine or import brings them back.
+    Shows what will go and asks first. No later mine or import brings it back, and in SQLite the bytes are overwritten.
     """
     # An unset shell variable must not widen `--wing W --source "$X"` to the whole wing.
     if blank := [name for name, value in chosen.items() if value is not None and not value.strip()]:

@@ -5,11 +5,13 @@ import threading
 from hindbrain.operations.indexing import embedding_lock
 from hindbrain.operations.session import Palace, Session
 from hindbrain.operations.suggestion_scan import Scan, is_due
+from hindbrain.palace.errors import UnreachableError
 from hindbrain.palace.log import describe_failure, log
 
 # Hooks and other processes write without telling the server, so it looks this often.
 _POLL_SECONDS = 3.0
 _RETRY_SECONDS = 300.0
+_RECONNECT_SECONDS = 10.0
 _TURN_FOR_OTHERS_SECONDS = 0.03
 
 
@@ -39,7 +41,7 @@ class Upkeep:
                 pause = _TURN_FOR_OTHERS_SECONDS if self._step() else _POLL_SECONDS
             except Exception as error:
                 log("upkeep", describe_failure(error))
-                pause = _RETRY_SECONDS
+                pause = _RECONNECT_SECONDS if isinstance(error, UnreachableError) else _RETRY_SECONDS
 
     def _scan_some(self) -> bool:
         scan, self._scan = self._scan, None
@@ -68,7 +70,7 @@ class Upkeep:
         from hindbrain.recall.backfill import embed_pending
 
         try:
-            with embedding_lock(palace).acquire(blocking=False):
-                return bool(next(embed_pending(palace.store, embedder, threads=1), 0))
+            with embedding_lock(palace).acquire(blocking=False), palace.store.vectors.turn() as is_mine:
+                return is_mine and bool(next(embed_pending(palace.store, embedder, threads=1), 0))
         except Timeout:
             return False

@@ -20,8 +20,15 @@ def embed_pending(store: Store, embedder: Embedder, threads: int) -> Iterator[in
     """Work through the backlog, yielding the size of each batch once it is stored."""
     with ThreadPoolExecutor(threads) as pool:
         each = pool.map if threads > 1 else map
-        while passages := store.vectors.pending(embedder.identity, BATCH):
+        while True:
+            generation = store.index.generation()
+            if not (passages := store.vectors.pending(embedder.identity, BATCH)):
+                return
             vectors = each(embedder.embed, [passage.text for passage in passages])
             rows = [(p.number, as_int8(v), sign_bits(v)) for p, v in zip(passages, vectors, strict=True)]
-            store.vectors.put(embedder.identity, rows)
+            with store.writing(durable=False):
+                # A reindex in the meantime gave these numbers to other passages.
+                if store.index.generation() != generation:
+                    continue
+                store.vectors.put(embedder.identity, rows)
             yield len(rows)
