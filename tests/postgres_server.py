@@ -77,9 +77,11 @@ class Server:
         if self._user:
             for path in (self.folder, self.folder / "password"):
                 os.chown(path, self._user["user"], self._user["group"])
-            # The checkout may be in a folder that only root can enter.
+            # The checkout may be in a folder that only root can enter, where a plain copy would still look.
             if subprocess.run(["test", "-x", self._installed / "bin" / "initdb"], **self._user).returncode:
-                self._installed = shutil.copytree(self._installed, self.folder / "programs", symlinks=True)
+                clone = ["micromamba", "create", "-q", "-y", "-p", self.folder / "programs", "--clone", self._installed]
+                subprocess.run(clone, check=True)
+                self._installed = self.folder / "programs"
         # A locale that does not sort by bytes, like most real servers.
         locale = ["--encoding=UTF8", "--locale=C", "--locale-provider=icu", "--icu-locale=en"]
         self._run("initdb", "data", "-U", "postgres", "--pwfile=password", "-A", "scram-sha-256", "--no-sync", *locale)
