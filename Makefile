@@ -8,13 +8,16 @@ POSTGRES := .tools/postgres
 # Tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bundles demo test test-hosts test-postgres lint format constraints
+.PHONY: bundles demo test test-browser test-hosts test-postgres lint format constraints
 
 demo: $(READY)
 	$(BIN)/hindbrain demo
 
 test: $(READY)
 	PYTHONWARNDEFAULTENCODING=1 $(BIN)/pytest -q -n auto --maxprocesses 4
+
+test-browser: $(READY)
+	$(BIN)/pytest -q tests/browser
 
 test-hosts: $(READY) $(HOSTS)/.ready
 	PATH="$(abspath $(dir $(UV))):$$PATH" $(BIN)/pytest -q -n 2 tests/real_hosts

@@ -256,3 +256,22 @@ def test_tool_calls_are_read_by_ranges_with_the_call_apart_from_its_result(store
         ("d", "unknown", "Write a", ""),
     ]
     assert ids(store.drawers.tool_calls(last - 1, last)) == ["d"]
+
+
+def test_the_overview_counts_days_and_pages_conversations(store):
+    said = {"kind": "message", "host": "claude", "speaker": "user"}
+    add(store, *(drawer(f"a{n}", f"words {n}", conversation="a", **said) for n in range(3)))
+    add(store, drawer("b", conversation="b", wing="web", said_at="2025-03-05T10:00:00Z", **said))
+    add(store, drawer("sub", conversation="a", agent="scout", **said), drawer("entry", kind="diary", speaker="ada"))
+    overview = store.overview
+    assert overview.count_by_day(Filter()) == {"2025-03-04": 5, "2025-03-05": 1}
+    assert overview.diarists() == {"ada": 1}
+    assert (
+        overview.conversations(None, 1, 1) == overview.conversations(None, 9, 1) == ([("claude", "a", "app", MARCH)], 2)
+    )
+    assert overview.conversations(["web"], 1, 5) == ([], 1)
+    main, sub = overview.strands("claude", "a")
+    assert (main[1:], sub[1:]) == (("", "a0", 3), ("scout", "sub", 1))
+    assert overview.openings(main.thread, 2, 5) == [("user", "words")] * 2
+    assert overview.place_of("a2") == (main.thread, 2, 3)
+    assert ids(overview.page_of(main.thread, 5, 1)) == ["a1", "a2"]

@@ -32,6 +32,14 @@ def suggest(session: Session, wing: str = "") -> Reply:
     return {"suggestions": list(filter(None, described)), "total": len(groups)}
 
 
+def last_suggested(session: Session, limit: int, offset: int) -> Reply:
+    """What the last scan found, which takes no time however large the palace is."""
+    store = session.store
+    standing = [found for each in shortlist.load(store) if (found := shortlist.still_standing(store, each))]
+    described = (_described(store, candidate) for candidate in standing[offset : offset + limit])
+    return {"suggestions": list(filter(None, described)), "total": len(standing)}
+
+
 def get_suggestion(session: Session, key: str) -> Reply:
     if found := _described(session.store, _candidate(session, key)):
         return found

@@ -8,6 +8,7 @@ TOOL_RESULT_CHARS = 20_000
 RESULTS = 100
 OFFSET = 10**9
 REPLY_CHARS = 100_000
+SCANNED_DRAWERS = 100_000  # A scan for exact text reads the text itself, so it stops this far back.
 
 
 def check_size(text: str, what: str) -> None:

@@ -36,7 +36,7 @@ class Drawer(NamedTuple):
     agent: str = ""
     branch: str = ""
     # What only some kinds have: lines, path, tool, action, outcome, call_chars, topic, added_by; aliases (ids that
-    # it had elsewhere) and edited (the change times of its earlier versions).
+    # it had elsewhere) and edited (the change times of its earlier versions); in a team's palace, author and edited_by.
     details: Mapping[str, Any] = MappingProxyType({})
 
 
@@ -94,6 +94,22 @@ class Thread(NamedTuple):
     conversation: str
     agent: str
     source: str
+
+
+class Strand(NamedTuple):
+    """A thread as a list shows it."""
+
+    thread: int
+    agent: str
+    first_drawer: str
+    size: int
+
+
+class Conversation(NamedTuple):
+    host: str
+    name: str
+    wing: str
+    last_said_at: str
 
 
 class Tombstone(NamedTuple):

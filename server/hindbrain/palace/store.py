@@ -9,7 +9,19 @@ from typing import Protocol
 
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.palace.passages import IndexEntry
-from hindbrain.palace.records import Bookmark, Drawer, Fact, Filter, Passage, Thread, Tombstone, ToolCall, Tunnel
+from hindbrain.palace.records import (
+    Bookmark,
+    Conversation,
+    Drawer,
+    Fact,
+    Filter,
+    Passage,
+    Strand,
+    Thread,
+    Tombstone,
+    ToolCall,
+    Tunnel,
+)
 
 
 class Wings(Protocol):
@@ -53,7 +65,7 @@ class Drawers(Protocol):
     def count_by_room(self, where: Filter) -> list[tuple[str, str, int]]:
         """Rows of wing, room and count."""
 
-    def containing(self, text: str, where: Filter, limit: int) -> list[Drawer]:
+    def containing(self, text: str, where: Filter, limit: int, among: int = ...) -> list[Drawer]:
         """Recent drawers that hold `text` exactly, for queries that have no terms."""
 
     def last_stored(self) -> tuple[int, str]:
@@ -63,6 +75,28 @@ class Drawers(Protocol):
         """Those in a range of serial numbers that run, write or edit something, in the order of storing."""
 
     def wing_of_conversation(self, host: str, conversation: str) -> str | None: ...
+
+
+class Overview(Protocol):
+    """The drawers in bulk, for a person who leafs through them."""
+
+    def count_by_day(self, where: Filter) -> dict[str, int]: ...
+    def diarists(self) -> dict[str, int]:
+        """How many entries each agent's diary has."""
+
+    def conversations(self, wings: Sequence[str] | None, limit: int, offset: int) -> tuple[list[Conversation], int]:
+        """A page of them, the last spoken in first, and how many there are."""
+
+    def strands(self, host: str, conversation: str) -> list[Strand]:
+        """A conversation's threads, the main one first."""
+
+    def openings(self, thread: int, count: int, chars: int) -> list[tuple[str, str]]:
+        """The speaker and the start of each of a thread's first messages."""
+
+    def place_of(self, drawer_id: str) -> tuple[int, int, int]:
+        """A drawer's thread, how many drawers come before it there, and how many the thread has."""
+
+    def page_of(self, thread: int, limit: int, offset: int) -> list[Drawer]: ...
 
 
 class Index(Protocol):
@@ -154,6 +188,8 @@ class Store(Protocol):
     def wings(self) -> Wings: ...
     @property
     def drawers(self) -> Drawers: ...
+    @property
+    def overview(self) -> Overview: ...
     @property
     def index(self) -> Index: ...
     @property

@@ -1,6 +1,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from hindbrain.palace import limits
 from hindbrain.palace.names import fold
 from hindbrain.palace.passages import IndexEntry
 from hindbrain.palace.records import NEXT_POSITION, Drawer, Filter, Thread, ToolCall
@@ -13,8 +14,6 @@ _INSERT = (
     "INSERT INTO drawers (num, id, wing, thread, position, kind, room, room_key, speaker, said_at, changed_at,"
     " branch, details, text) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 )
-# A scan for punctuation reads the text itself, so it stops this far back.
-_MOST_SCANNED = 100_000
 _PAGE = 200
 
 
@@ -148,9 +147,9 @@ class DrawerTable:
         )
         return [(wing, room, size) for wing, room, size in self._database.rows(sql, parameters)]
 
-    def containing(self, text: str, where: Filter, limit: int) -> list[Drawer]:
+    def containing(self, text: str, where: Filter, limit: int, among: int = limits.SCANNED_DRAWERS) -> list[Drawer]:
         clause, parameters = condition(where)
-        recent = f"SELECT d.num FROM drawers d WHERE {clause} ORDER BY d.num DESC LIMIT {_MOST_SCANNED}"
+        recent = f"SELECT d.num FROM drawers d WHERE {clause} ORDER BY d.num DESC LIMIT {among:d}"
         sql = f"{SELECT} WHERE d.num IN ({recent}) AND d.text LIKE ? ESCAPE '!' ORDER BY d.num DESC LIMIT ?"
         return [drawer_of(row) for row in self._database.rows(sql, [*parameters, f"%{literally(text)}%", limit])]
 

@@ -5,6 +5,7 @@ from hindbrain.palace.sql.drawers import DrawerTable
 from hindbrain.palace.sql.facts import FactTable
 from hindbrain.palace.sql.index import IndexTables
 from hindbrain.palace.sql.ledger import LedgerTables
+from hindbrain.palace.sql.overview import OverviewQueries
 from hindbrain.palace.sql.tunnels import TunnelTable
 from hindbrain.palace.sql.vectors import VectorTables
 from hindbrain.palace.sql.wings import WingTables
@@ -21,6 +22,7 @@ class SqlStore:
         self.vectors = VectorTables(database)
         self.index = IndexTables(database, self.ledger, self.vectors)
         self.drawers = DrawerTable(database, self.wings, self.index)
+        self.overview = OverviewQueries(database)
         self.facts = FactTable(database, self.wings)
         self.tunnels = TunnelTable(database)
         try:

@@ -1,0 +1,64 @@
+from collections.abc import Sequence
+
+from hindbrain.palace.records import Conversation, Drawer, Filter, Strand
+from hindbrain.palace.sql.database import Database
+from hindbrain.palace.sql.drawer_rows import SELECT, condition, drawer_of
+from hindbrain.palace.sql.wings import in_wings
+
+
+class OverviewQueries:
+    """Each reads an index, or a few rows for each thread, and never the text of the whole palace."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def count_by_day(self, where: Filter) -> dict[str, int]:
+        clause, parameters = condition(where)
+        sql = f"SELECT substr(d.said_at, 1, 10), count(*) FROM drawers d WHERE {clause} GROUP BY 1"
+        return dict(self._database.rows(sql, parameters))
+
+    def diarists(self) -> dict[str, int]:
+        sql = "SELECT speaker, count(*) FROM drawers WHERE kind = 'diary' GROUP BY speaker ORDER BY speaker"
+        return dict(self._database.rows(sql))
+
+    def conversations(self, wings: Sequence[str] | None, limit: int, offset: int) -> tuple[list[Conversation], int]:
+        clause, parameters = in_wings("d.wing", wings)
+        last = "SELECT num FROM drawers WHERE thread = t.num ORDER BY position DESC LIMIT 1"
+        ends = (
+            "SELECT t.host, t.conversation, min(d.wing) AS wing, max(d.said_at) AS said_at"
+            f" FROM threads t JOIN drawers d ON d.num = ({last}) WHERE t.conversation <> '' AND {clause}"
+            " GROUP BY t.conversation, t.host"
+        )
+        sql = (
+            f"SELECT e.host, e.conversation, w.name, e.said_at, count(*) OVER () FROM ({ends}) e"
+            " JOIN wings w ON w.num = e.wing ORDER BY e.said_at DESC, e.conversation, e.host LIMIT ? OFFSET ?"
+        )
+        rows = self._database.rows(sql, [*parameters, limit, offset])
+        total = rows[0][4] if rows else self.conversations(wings, 1, 0)[1] if offset else 0
+        return [Conversation(*row[:4]) for row in rows], total
+
+    def strands(self, host: str, conversation: str) -> list[Strand]:
+        sql = (
+            "SELECT t.num, t.agent, (SELECT id FROM drawers WHERE thread = t.num ORDER BY position, num LIMIT 1),"
+            " (SELECT count(*) FROM drawers WHERE thread = t.num)"
+            " FROM threads t WHERE t.conversation = ? AND t.host = ? ORDER BY t.agent <> '', t.num"
+        )
+        return [Strand(*row) for row in self._database.rows(sql, [conversation, host]) if row[3]]
+
+    def openings(self, thread: int, count: int, chars: int) -> list[tuple[str, str]]:
+        sql = (
+            f"SELECT speaker, substr(text, 1, {chars:d}) FROM drawers WHERE thread = ? AND kind = 'message'"
+            " ORDER BY position, num LIMIT ?"
+        )
+        return [(speaker, text) for speaker, text in self._database.rows(sql, [thread, count])]
+
+    def place_of(self, drawer_id: str) -> tuple[int, int, int]:
+        others = "SELECT count(*) FROM drawers o WHERE o.thread = d.thread"
+        earlier = f"{others} AND o.position <= d.position AND (o.position < d.position OR o.num < d.num)"
+        rows = self._database.rows(f"SELECT d.thread, ({earlier}), ({others}) FROM drawers d WHERE id = ?", [drawer_id])
+        return (rows[0][0], rows[0][1], rows[0][2]) if rows else (0, 0, 0)
+
+    def page_of(self, thread: int, limit: int, offset: int) -> list[Drawer]:
+        page = "SELECT num FROM drawers WHERE thread = ? ORDER BY position, num LIMIT ? OFFSET ?"
+        sql = f"{SELECT} WHERE d.num IN ({page}) ORDER BY d.position, d.num"
+        return [drawer_of(row) for row in self._database.rows(sql, [thread, limit, offset])]
