@@ -22,7 +22,7 @@ INTERRUPTED = 130
 
 # Each command's module is imported only when it runs, so that a search does not wait for a server's imports.
 GROUPS = {
-    "Start": {"demo": "demo", "init": "init", "doctor": "health"},
+    "Start": {"demo": "demo", "init": "init", "doctor": "health", "ui": "ui"},
     "Memory": {
         "mine": "mining",
         "search": "search",
