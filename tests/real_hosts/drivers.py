@@ -120,7 +120,7 @@ class ClaudeCode(Host):
 
     def command(self, prompt, resume):
         output = ["--output-format", "stream-json", "--verbose"]
-        allowed = "Bash,Skill,mcp__hindbrain,mcp__plugin_hindbrain_hindbrain"
+        allowed = "Bash,Skill,mcp__hindbrain,mcp__hindbrain-team,mcp__plugin_hindbrain_hindbrain"
         permissions = ["--permission-mode", "default", "--allowedTools", allowed]
         return ["claude", "-p", prompt, *output, *permissions, *(["--continue"] if resume else [])]
 

@@ -5,6 +5,7 @@ from hindbrain.hosts.hook_events import HOOK_HOSTS
 from hindbrain.hosts.table import HOSTS
 from hindbrain.operations.host_installing import host_snippet, install_host, uninstall_host
 from hindbrain.operations.session import Reply
+from hindbrain.operations.team_installing import install_team, team_snippet, uninstall_team
 
 _HOST_LIST = f"HOST is one of {', '.join(HOSTS)}."
 _VERBS = {"created": "create", "changed": "change", "removed": "remove", "kept": "keep"}
@@ -18,32 +19,39 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would 
 @click.command("install", epilog=_HOST_LIST)
 @click.argument("host")
 @click.option("--print", "prints", is_flag=True, help="Show the config to paste and the install link; write nothing.")
+@click.option("--url", metavar="URL", help="Add only this team server, beside the local one.")
+@click.option("--allow-http", is_flag=True, help="Accept a --url that sends the token to another machine without TLS.")
 @_dry_run_option
 @source_option
-def install_command(host: str, prints: bool, dry_run: bool, source: str | None) -> None:
+def install_command(
+    host: str, prints: bool, url: str | None, allow_http: bool, dry_run: bool, source: str | None
+) -> None:
     """Give a host the server and the skills. Hooks are a separate choice."""
     if prints:
-        _print_snippet(host_snippet(host, source))
+        _print_snippet(host_snippet(host, source) if url is None else team_snippet(host, url, allow_http))
         return
-    reply = install_host(host, source, dry_run)
+    reply = install_host(host, source, dry_run) if url is None else install_team(host, url, allow_http, dry_run)
     _print_changes(reply)
     if not any(change["action"] != "kept" for change in reply["changes"]):
         click.echo(f"{reply['title']} is already set up.")
     elif not dry_run:
         click.echo(f"{reply['title']} is set up. {reply['next_step']}")
-        if host in HOOK_HOSTS:
+        if host in HOOK_HOSTS and url is None:
             click.echo(f"To capture conversations as they happen: hindbrain hooks install --host {host}")
 
 
 @click.command("uninstall", epilog=_HOST_LIST)
 @click.argument("host")
+@click.option("--team", is_flag=True, help="Remove only the team server.")
 @_dry_run_option
-def uninstall_command(host: str, dry_run: bool) -> None:
+def uninstall_command(host: str, team: bool, dry_run: bool) -> None:
     """Undo an install, and remove the host's user-wide hooks. The palace stays."""
-    reply = uninstall_host(host, dry_run)
+    reply = uninstall_team(host, dry_run)
+    if not team:
+        reply["changes"] += uninstall_host(host, dry_run)["changes"]
     _print_changes(reply)
     if not reply["changes"]:
-        click.echo(f"Hindbrain has nothing of its own in {reply['title']}.")
+        click.echo(f"Hindbrain has {'no team server' if team else 'nothing of its own'} in {reply['title']}.")
     elif not dry_run:
         kept = ", but for what was kept" if any(change["action"] == "kept" for change in reply["changes"]) else ""
         click.echo(f"Removed from {reply['title']}{kept}. The palace is untouched.")

@@ -41,6 +41,7 @@ GROUPS = {
     "Scripts": dict.fromkeys(("list", "run", "save", "setup", "test", "trust", "remove"), "scripts")
     | {"suggest": "suggestions"},
     "Hosts": {"install": "hosts", "uninstall": "hosts", "hooks": "hooks"},
+    "Team": dict.fromkeys(("serve", "token", "push"), "team"),
 }
 _MODULES = {name: module for commands in GROUPS.values() for name, module in commands.items()}
 

@@ -45,13 +45,13 @@ def remove_files(paths: Iterable[Path], receipts: list[Receipt]) -> Iterator[Ste
         yield Step(path, "removed", path.unlink) if _is_ours(path, receipts) else Step(path, "kept", detail=_EDITED)
 
 
-def place_entry(host: Host, path: Path, entry: Entry, written: Entry) -> Iterator[Step]:
-    config, keys = ConfigFile.open(path), (*host.server_keys, NAME)
+def place_entry(host: Host, path: Path, entry: Entry, written: Entry, name: str = NAME) -> Iterator[Step]:
+    config, keys = ConfigFile.open(path), (*host.server_keys, name)
     current = config.get(keys)
     if current is not None and current != entry:
         if not written or not isinstance(current, dict):
             raise HindbrainError(
-                f"{path} already has a server {NAME!r} that this command did not write. Remove or rename it first."
+                f"{path} already has a server {name!r} that this command did not write. Remove or rename it first."
             )
         entry = _merged(current, written, entry)
     if current != entry:
@@ -59,13 +59,13 @@ def place_entry(host: Host, path: Path, entry: Entry, written: Entry) -> Iterato
         yield Step(path, config.outcome(), config.save, config.diff())
 
 
-def remove_entry(host: Host, path: Path, written: Entry) -> Iterator[Step]:
-    config, keys = ConfigFile.open(path), (*host.server_keys, NAME)
+def remove_entry(host: Host, path: Path, written: Entry, name: str = NAME) -> Iterator[Step]:
+    config, keys = ConfigFile.open(path), (*host.server_keys, name)
     if (current := config.get(keys)) == written:
         config.remove(keys)
         yield Step(path, config.outcome(), config.save, config.diff())
     elif current is not None:
-        yield Step(path, "kept", detail=f"its server {NAME!r} differs from what Hindbrain wrote; remove that by hand")
+        yield Step(path, "kept", detail=f"its server {name!r} differs from what Hindbrain wrote; remove that by hand")
 
 
 def missing_folders(paths: Iterable[Path]) -> set[str]:

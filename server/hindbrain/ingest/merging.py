@@ -14,9 +14,10 @@ _BATCH_CHARS = 4_000_000
 
 
 class Merger:
-    def __init__(self, store: Store, writer: Writer) -> None:
+    def __init__(self, store: Store, writer: Writer, follows_files: bool = True) -> None:
         self._store = store
         self._writer = writer
+        self._follows_files = follows_files
         self.added: Counter[str] = Counter()  # By noun.
         self.updated = 0
         self.forgotten = 0
@@ -47,7 +48,7 @@ class Merger:
                 self._writer.put_tunnel(record)
 
     def _wins(self, noun: str, new: Fact | Tunnel, known: Fact | Tunnel | None) -> bool:
-        if self._store.ledger.tombstones(noun, [new.id]) or (known and _progress(new) <= _progress(known)):
+        if self._writer.unforgotten(noun, new.id) != new.id or (known and _progress(new) <= _progress(known)):
             self.passed_over += 1
             return False
         self.added[noun] += known is None
@@ -55,7 +56,7 @@ class Merger:
         return True
 
     def _drawers(self, drawers: Sequence[Drawer]) -> None:
-        current = [d.id for d in drawers if d.kind != "file" or follow(self._store, self._writer, d)]
+        current = [d.id for d in drawers if self._is_current(d)]
         unseen = self._writer.unseen(current)
         prepared = [self._writer.prepare(drawer) for drawer in drawers if drawer.id in unseen]
         with self._store.writing():
@@ -69,11 +70,14 @@ class Merger:
                 if drawer.id in known and self._reconcile(drawer, known[drawer.id]):
                     self.passed_over -= 1
 
+    def _is_current(self, drawer: Drawer) -> bool:
+        return drawer.kind != "file" or not self._follows_files or follow(self._store, self._writer, drawer)
+
     def _reconcile(self, new: Drawer, known: Drawer) -> bool:
         is_later = _version(new) > _version(known)
         winner, loser = (new, known) if is_later else (known, new)
         kept = []
-        if "edited" in loser.details and loser.changed_at not in (winner.changed_at, *winner.details["edited"]):
+        if "edited" in loser.details and loser.changed_at not in (winner.changed_at, *winner.details.get("edited", ())):
             # Both palaces edited it. The earlier edit becomes a drawer of its own.
             details = {key: value for key, value in loser.details.items() if key != "aliases"}
             rival = loser._replace(id=make_id(loser.id, loser.changed_at), position=NEXT_POSITION, details=details)

@@ -97,7 +97,7 @@ def mempalace_checkpoint(call: Call, items: list[Item], diary: Diary | None = No
     return editing.checkpoint(call.session, [item.model_dump() for item in items], entry, added_by or "mcp")
 
 
-@tool("destroys")
+@tool("destroys", uses_disk=True)
 def mempalace_sync(call: Call, project_dir: str = "", wing: WingToRead = "", apply: bool = False) -> Reply:
     """Drop the drawers of project files that are gone or now ignored. Without apply, only reports them."""
     return syncing.sync(call.session, project_dir, wing, apply)

@@ -71,7 +71,7 @@ def mempalace_status(call: Call) -> Reply:
     return status.status(call.session)
 
 
-@tool("adds", ignored=("agent", "extract", "include_ignored", "include_subagents"))
+@tool("adds", ignored=("agent", "extract", "include_ignored", "include_subagents"), uses_disk=True)
 def mempalace_mine(
     call: Call,
     source: Annotated[str, "A file or folder; default: this machine's agent history"] = "",

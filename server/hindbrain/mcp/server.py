@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 import anyio
@@ -20,13 +20,30 @@ from hindbrain.palace.log import describe_bug, log
 from hindbrain.version import VERSION
 
 Context = ServerRequestContext[Any]
+SessionOf = Callable[[Context, types.CallToolRequestParams], Awaitable[Session | types.InputRequiredResult]]
 
 _SECONDS_BETWEEN_REPORTS = 0.2
 
 
 def build_server(palace: Palace, tools: Sequence[Tool]) -> Server[Any]:
-    by_name = {tool.name: tool for tool in tools}
+    """For the user of this machine."""
     roots = Roots()
+
+    async def session_of(context: Context, params: types.CallToolRequestParams) -> Session | types.InputRequiredResult:
+        folder = await roots.folder(context, params)
+        if isinstance(folder, types.InputRequiredResult):
+            return folder
+        session = Session(palace, folder)
+        session.conversation = _conversation_of(params)
+        return session
+
+    return server_of(tools, server_instructions([tool.name for tool in tools]), session_of, _explain)
+
+
+def server_of(
+    tools: Sequence[Tool], instructions: str, session_of: SessionOf, explain: Callable[[str, Exception], str]
+) -> Server[Any]:
+    by_name = {tool.name: tool for tool in tools}
 
     async def list_tools(context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.definition() for tool in tools])
@@ -39,24 +56,25 @@ def build_server(palace: Palace, tools: Sequence[Tool]) -> Server[Any]:
             return _failure(params.name, f"There is no tool {params.name[:60]!r}. The tools are {', '.join(by_name)}.")
         try:
             arguments = tool.checked(params.arguments or {})
-            folder = await roots.folder(context, params)
-            if isinstance(folder, types.InputRequiredResult):
-                return folder
-            session = Session(palace, folder)
-            session.conversation = _conversation_of(params)
+            session = await session_of(context, params)
+            if isinstance(session, types.InputRequiredResult):
+                return session
             return _result(await _run(context, tool, session, arguments))
-        except HindbrainError as error:
-            return _failure(tool.name, str(error))
-        except OSError as error:
-            return _failure(tool.name, describe_os_error(error))
         except Exception as error:
-            log(tool.name, describe_bug(error))
-            return _failure(tool.name, f"Hindbrain hit a bug ({type(error).__name__}). `hindbrain doctor` shows where.")
+            return _failure(tool.name, explain(tool.name, error))
 
-    instructions = server_instructions(list(by_name))
     return Server(
         "hindbrain", version=VERSION, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
     )
+
+
+def _explain(tool: str, error: Exception) -> str:
+    if isinstance(error, HindbrainError):
+        return str(error)
+    if isinstance(error, OSError):
+        return describe_os_error(error)
+    log(tool, describe_bug(error))
+    return f"Hindbrain hit a bug ({type(error).__name__}). `hindbrain doctor` shows where."
 
 
 def _conversation_of(params: types.CallToolRequestParams) -> str:

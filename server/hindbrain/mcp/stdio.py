@@ -18,11 +18,14 @@ from hindbrain.scripts.process import end_all
 _ESCAPES = re.compile(r"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(ud[89a-f][0-9a-f]{2}))", re.IGNORECASE)
 
 
-class _Requests(io.TextIOWrapper):
+def without_half_characters(request: str) -> str:
     """Replaces half an emoji, which a host sends when it cuts a string and for which the SDK refuses the request."""
+    return _ESCAPES.sub(lambda found: "\ufffd" if found[1] else found[0], request)
 
+
+class _Requests(io.TextIOWrapper):
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        return _ESCAPES.sub(lambda found: "\ufffd" if found[1] else found[0], super().readline(size))
+        return without_half_characters(super().readline(size))
 
 
 def _take_stdin() -> _Requests:

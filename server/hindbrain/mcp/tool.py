@@ -40,6 +40,7 @@ class Tool:
     ignored: tuple[str, ...] = ()  # MemPalace's arguments that mean nothing here.
     aliases: Mapping[str, str] = field(default_factory=dict)
     always_load: bool = False
+    uses_disk: bool = False  # It reads this machine's files, so a team server does not offer it.
 
     @property
     def name(self) -> str:

@@ -15,6 +15,8 @@ def describe(drawer: Drawer) -> Reply:
             "room": drawer.room,
             "kind": drawer.kind,
             "speaker": drawer.speaker,
+            "author": details.get("author"),
+            "edited_by": details.get("edited_by"),
             "authored_at": drawer.said_at,
             "conversation": drawer.conversation,
             "branch": drawer.branch,

@@ -8,6 +8,7 @@ from hindbrain.operations.capture_health import capture_health, describe_health
 from hindbrain.operations.host_checks import host_checks
 from hindbrain.operations.mining_report import counted
 from hindbrain.operations.session import Palace, Reply, Session
+from hindbrain.operations.team_checks import team_checks
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.palace.log import log_path, recent_lines
 from hindbrain.palace.records import Filter
@@ -40,6 +41,7 @@ def _checks(location: str | None) -> Iterator[Check]:
             yield _attempt("index", _index, session)
             yield _attempt("model", _model, session)
     yield from map(Check._make, host_checks())
+    yield from map(Check._make, team_checks())
     for host, health in capture_health().items():
         yield Check("capture", "failed" if "error" in health else "ok", f"{host}: {describe_health(health)}")
     if lines := recent_lines(3):

@@ -77,7 +77,8 @@ def find_drawer(session: Session, drawer_id: str) -> Drawer:
     if found := session.store.drawers.get([drawer_id]).get(drawer_id):
         return found
     if session.store.ledger.tombstones("drawer", [drawer_id]):
-        raise HindbrainError(f"The drawer {drawer_id} was deleted.")
+        deleter = session.writer.deleter(drawer_id)
+        raise HindbrainError(f"The drawer {drawer_id} was deleted{deleter and f' by {deleter}'}.")
     raise HindbrainError(f"There is no drawer {drawer_id[:80]!r}. Take the whole id from a search result.")
 
 
@@ -99,10 +100,11 @@ def get_drawer(session: Session, drawer_id: str, context: int = 0, offset: int =
 
 
 def metadata_of(drawer: Drawer) -> Reply:
+    claimed = drawer.details.get("added_by") or (drawer.speaker if drawer.kind == "note" else "")
     return without_empty(
         {
             "source_file": drawer.source,
-            "added_by": drawer.details.get("added_by") or (drawer.speaker if drawer.kind == "note" else ""),
+            "added_by": drawer.details.get("author") or claimed,
             "last_modified": drawer.changed_at,
             "host": drawer.host,
             "tool": drawer.details.get("tool"),
@@ -120,7 +122,7 @@ def _fair_shares(lengths: list[int], total: int) -> list[int]:
 
 
 def _neighbour(drawer: Drawer, size: int) -> Reply:
-    shown = ("kind", "speaker", "authored_at", "lines", "outcome")
+    shown = ("kind", "speaker", "author", "authored_at", "lines", "outcome")
     about = {key: value for key, value in describe(drawer).items() if key in shown}
     return without_empty(
         {"drawer_id": drawer.id, "content": drawer.text[:size], **about, "more": size < len(drawer.text)}

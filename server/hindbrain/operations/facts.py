@@ -99,6 +99,7 @@ def describe_fact(fact: Fact) -> Reply:
         "valid_to": fact.valid_to or None,
         "current": facts.holds(fact, times.now()),
         **without_empty({"triple_id": fact.id, "wing": fact.wing, "source_drawer_id": fact.source_drawer}),
+        **without_empty(dict(zip(("author", "ended_by"), facts.signers(fact), strict=True))),
     }
 
 
@@ -136,7 +137,7 @@ def _store(session: Session, fact: Fact) -> tuple[Fact, bool]:
         if facts.starts(other) <= facts.starts(fact) and facts.ends(fact) <= facts.ends(other):
             return other, False
     fact_id = make_id("fact", names.fold(fact.wing), *facts.claim(fact), fact.valid_from)
-    while any(other.id == fact_id for other in earlier) or session.store.ledger.tombstones("fact", [fact_id]):
+    while any(other.id == fact_id for other in earlier) or session.writer.unforgotten("fact", fact_id) != fact_id:
         fact_id = make_id(fact_id)
     return session.writer.put_fact(fact._replace(id=fact_id, changed_at="")), True
 

@@ -25,7 +25,7 @@ def make_filter(
     end = times.start_of(times.date_or_time(before, "before")) if before.strip() else ""
     if start and end and start >= end:
         raise HindbrainError(f"since ({since}) is not earlier than before ({before}), which is exclusive.")
-    if source_file.startswith("~") or os.path.isabs(source_file):
+    if not session.member and (source_file.startswith("~") or os.path.isabs(source_file)):
         source_file = absolute(source_file)
     return Filter(
         wings=session.wings_to_read(wing),

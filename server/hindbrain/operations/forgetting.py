@@ -174,8 +174,7 @@ def _threads_of_conversation(session: Session, name: str, where: Filter) -> list
 def _threads_of_source(session: Session, source: str, where: Filter) -> list[Thread]:
     """By the source as it was given, else as a path to a file or folder, else by the end of its path."""
     threads = [thread for thread in session.store.drawers.threads(where) if thread.source]
-    path = os.path.join(session.folder, os.path.expanduser(source))
-    places = {os.path.normpath(path), os.path.realpath(path)} if "\0" not in path and os.path.isabs(path) else set()
+    places = _places(session, source)
     found = [t for t in threads if t.source == source or any(is_inside(t.source, place) for place in places)]
     if found:
         # Subagents have files of their own, and go with their conversation.
@@ -184,6 +183,13 @@ def _threads_of_source(session: Session, source: str, where: Filter) -> list[Thr
     sources = {thread.source for thread in threads if thread.source.endswith(os.sep + os.path.normpath(source))}
     (whole,) = _unambiguous(sorted(sources), sources, "source", source)
     return _threads_of_source(session, whole, where)
+
+
+def _places(session: Session, source: str) -> set[str]:
+    if session.member:
+        return {os.path.normpath(source)} if os.path.isabs(source) else set()
+    path = os.path.join(session.folder, os.path.expanduser(source))
+    return {os.path.normpath(path), os.path.realpath(path)} if "\0" not in path and os.path.isabs(path) else set()
 
 
 def _unambiguous(found: list[_Found], meanings: set[str], noun: str, name: str) -> list[_Found]:

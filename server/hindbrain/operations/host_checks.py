@@ -32,7 +32,7 @@ def _servers() -> Iterator[Finding]:
         if not (receipt := read_receipt(host)):
             continue
         try:
-            server = _installed_server(host, receipt)
+            server = installed_server(host, receipt)
         except HindbrainError as error:
             failure = str(error).rstrip(".")
         else:
@@ -47,7 +47,7 @@ def _servers() -> Iterator[Finding]:
             yield "server", "ok", f"{host.title}: the server starts and offers its tools."
 
 
-def _installed_server(host: Host, receipt: Receipt) -> Server:
+def installed_server(host: Host, receipt: Receipt) -> Server:
     if missing := [path for path in receipt.digests if not os.path.exists(path)]:
         raise HindbrainError(f"{missing[0]} is missing")
     files = [receipt.config_file] if receipt.config_file else [p for p in receipt.digests if p.endswith(".json")]

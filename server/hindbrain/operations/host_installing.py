@@ -12,7 +12,7 @@ import yaml
 from hindbrain.hosts import placing
 from hindbrain.hosts.bundles import agents_snippet
 from hindbrain.hosts.config.footprints import editing_lock
-from hindbrain.hosts.entries import NAME, Server, local_server
+from hindbrain.hosts.entries import NAME, Entry, Server, local_server
 from hindbrain.hosts.hook_events import HOOK_HOSTS
 from hindbrain.hosts.placing import Step
 from hindbrain.hosts.receipts import Receipt, digest, drop_receipt, other_receipts, read_receipt, write_receipt
@@ -33,9 +33,9 @@ def install_host(name: str, source: str | None = None, dry_run: bool = False) ->
         # A build takes long enough for the host to have changed its files.
         with editing_lock():
             steps, receipt = _plan_install(host, server)
-            _carry_out(steps)
+            carry_out(steps)
             write_receipt(host, receipt)
-    return _reply(host, steps, dry_run) | {"next_step": host.next_step}
+    return changes_reply(host, steps, dry_run) | {"next_step": host.next_step}
 
 
 def uninstall_host(name: str, dry_run: bool = False) -> Reply:
@@ -47,13 +47,13 @@ def uninstall_host(name: str, dry_run: bool = False) -> Reply:
         steps += placing.remove_entry(host, Path(written.config_file), written.entry)
     hook_steps = _plan_unhooking(host)
     if not dry_run:
-        _carry_out(steps)
+        carry_out(steps)
         # Twice, because either install may have made the folder that holds the other's files.
         placing.remove_empty_folders(written.folders_made)
-        _carry_out(hook_steps)
+        carry_out(hook_steps)
         placing.remove_empty_folders(written.folders_made)
         drop_receipt(host)
-    return _reply(host, steps + hook_steps, dry_run)
+    return changes_reply(host, steps + hook_steps, dry_run)
 
 
 def host_snippet(name: str, source: str | None = None) -> Reply:
@@ -61,10 +61,7 @@ def host_snippet(name: str, source: str | None = None) -> Reply:
     host = host_named(name)
     python = planned_python(source)
     entry = host.entry(local_server(python))
-    document: dict[str, Any] = {NAME: entry}
-    for key in reversed(host.server_keys):
-        document = {key: document}
-    reply = {"host": name, "file": str(host.server_file()), "snippet": _as_text(document, host.server_file().suffix)}
+    reply = snippet_of(host, NAME, entry)
     if host.link:
         reply["link"] = host.link(entry)
     if not host.has_plugin:
@@ -72,6 +69,14 @@ def host_snippet(name: str, source: str | None = None) -> Reply:
     if not os.path.exists(python):
         reply["note"] = f"{python} does not exist yet. `hindbrain install {name}` builds it."
     return reply
+
+
+def snippet_of(host: Host, server_name: str, entry: Entry) -> Reply:
+    document: dict[str, Any] = {server_name: entry}
+    for key in reversed(host.server_keys):
+        document = {key: document}
+    file = host.server_file()
+    return {"host": host.name, "file": str(file), "snippet": _as_text(document, file.suffix)}
 
 
 def _plan_install(host: Host, server: Server) -> tuple[list[Step], Receipt]:
@@ -124,13 +129,13 @@ def _plan_unhooking(host: Host) -> list[Step]:
     return [Step(Path(plan["file"]), plan["outcome"], lambda: uninstall_hooks(host.name), plan["diff"])]
 
 
-def _carry_out(steps: list[Step]) -> None:
+def carry_out(steps: list[Step]) -> None:
     for step in steps:
         if step.carry_out:
             step.carry_out()
 
 
-def _reply(host: Host, steps: list[Step], dry_run: bool) -> Reply:
+def changes_reply(host: Host, steps: list[Step], dry_run: bool) -> Reply:
     changes = [{"path": str(step.path), "action": step.action, "detail": step.detail} for step in steps]
     return {"host": host.name, "title": host.title, "dry_run": dry_run, "changes": changes}
 

@@ -46,7 +46,7 @@ def merge_records(
             else:
                 yield item
 
-    merger = Merger(session.store, session.writer)
+    merger = Merger(session.store, session.writer, follows_files=not session.member)
     for _ in merger.merge(records()):
         after_batch()
     return {

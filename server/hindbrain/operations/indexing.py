@@ -34,7 +34,7 @@ def ready_to_search(palace: Palace) -> tuple["Embedder | None", list[str]]:
         pass
     embedder = palace.model.embedder()
     if embedder is None:
-        return None, [f"Searched by keyword only. {palace.model.why_missing()}"]
+        return None, [f"Searched by keyword only. {palace.why_no_model()}"]
     pending = store.vectors.pending(embedder.identity, _EMBEDDED_BY_A_SEARCH + 1)
     if len(pending) > _EMBEDDED_BY_A_SEARCH:
         return embedder, ["Some text has no vectors yet, and was searched by keyword only."]

@@ -99,6 +99,8 @@ def _result(session: Session, passage: Passage, score: float) -> Reply:
 def _why_weak(session: Session, where: Filter, has_hits: bool) -> str:
     if has_hits:
         return "Nothing matched well, so these hits may be unrelated."
+    if session.store.drawers.is_empty() and session.member:
+        return "Nothing is stored yet where this token can read."
     if session.store.drawers.is_empty():
         return f"The palace at {session.store.location} is empty or does not exist. Mining fills it."
     if where.room and not session.store.drawers.newest(Filter(wings=where.wings, room=where.room), 1):

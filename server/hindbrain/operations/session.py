@@ -68,6 +68,9 @@ class Palace:
             self._finder = self._finder or Finder(self.settings.home)
             return self._finder
 
+    def why_no_model(self) -> str:
+        return self.model.why_missing()
+
     def close(self) -> None:
         for part in (self._store, self._finder):
             if part:
@@ -87,6 +90,7 @@ class Session:
         self.settings = palace.settings
         self.folder = working_folder() if folder is None else folder
         self.conversation = ""  # The one that is calling, where the host says.
+        self.member = ""  # On a team's server, who is calling. This machine's files are then out of bounds.
         self._writer: Writer | None = None
 
     @property

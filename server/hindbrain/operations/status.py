@@ -16,12 +16,18 @@ def status(session: Session) -> Reply:
         wings[wing] += count
         rooms[room] += count
     now = times.now()
-    return {
+    counts = {
         "total_drawers": wings.total(),
         "wings": {wing: count for wing, count in wings.most_common() if wing},
         "rooms": dict(rooms.most_common()),
         "current_facts": sum(facts.holds(fact, now) for fact in store.facts.all(None)),
-        **without_empty({"current_wing": session.project_wing(), "capture": capture_health()}),
+        **without_empty({"current_wing": session.project_wing()}),
+    }
+    if session.member:
+        return {**counts, "member": session.member, "version": VERSION}
+    return {
+        **counts,
+        **without_empty({"capture": capture_health()}),
         "palace": store.location,
         "version": VERSION,
         **_index_status(session),

@@ -85,4 +85,5 @@ def _described(tunnel: Tunnel) -> Reply:
         "label": tunnel.label,
         "kind": "explicit",
         "created_at": tunnel.created_at,
+        **without_empty({"author": tunnel.added_by}),
     }

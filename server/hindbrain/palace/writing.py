@@ -18,7 +18,7 @@ from hindbrain.palace.records import (
 )
 from hindbrain.palace.store import Store
 
-_SCRUB_PENDING = "scrub_pending"
+SCRUB_PENDING = "scrub_pending"
 _LABELS = ("wing", "room", "speaker", "source", "host", "conversation", "agent", "branch")
 
 
@@ -116,6 +116,10 @@ class Writer:
                 self.scrub_later()
         return len(drawers) + len(facts) + len(tunnels)
 
+    def deleter(self, drawer_id: str) -> str:
+        """Who had a drawer forgotten. Only a team's palace keeps that."""
+        return ""
+
     def remove(self, ids: Sequence[str]) -> None:
         """Without a tombstone. `scrub` then overwrites what the drawers leave behind."""
         if ids:
@@ -124,18 +128,18 @@ class Writer:
                 self.scrub_later()
 
     def scrub_later(self) -> None:
-        self._store.ledger.set_value(_SCRUB_PENDING, times.precise_now())
+        self._store.ledger.set_value(SCRUB_PENDING, times.precise_now())
 
     def scrub(self) -> bool:
         """Finish any forgetting that is not yet finished. False if a reader is still in the way."""
-        pending = self._store.ledger.value(_SCRUB_PENDING)
+        pending = self._store.ledger.value(SCRUB_PENDING)
         if pending is None:
             return True
         if not self._store.scrub():
             return False
         with self._store.writing():
-            if self._store.ledger.value(_SCRUB_PENDING) == pending:
-                self._store.ledger.set_value(_SCRUB_PENDING, None)
+            if self._store.ledger.value(SCRUB_PENDING) == pending:
+                self._store.ledger.set_value(SCRUB_PENDING, None)
         return True
 
     def _banned(self, drawers: Sequence[Drawer]) -> set[str]:
@@ -144,14 +148,12 @@ class Writer:
         for drawer in drawers:
             if drawer.conversation or drawer.kind == "file":
                 origins.setdefault((drawer.host, drawer.conversation, drawer.source), []).append(drawer)
-        bans = ((_ban_on(group[0]), group) for group in origins.values())
+        bans = ((ban_on(group[0]), group) for group in origins.values())
         return {d.id for (kind, key), group in bans if self._store.ledger.tombstones(kind, [key]) for d in group}
 
     def _covered_by(self, tombstones: Sequence[Tombstone]) -> set[str]:
         bans = {(t.kind, t.key) for t in tombstones if t.kind in ("conversation", "source")}
-        threads = (
-            [thread for thread in self._store.drawers.threads(Filter()) if _ban_on(thread) in bans] if bans else []
-        )
+        threads = [thread for thread in self._store.drawers.threads(Filter()) if ban_on(thread) in bans] if bans else []
         drawers = (drawer for thread in threads for drawer in self._store.drawers.each_in(thread, Filter()))
         return {drawer.id for drawer in drawers if drawer.conversation or drawer.kind == "file"}
 
@@ -169,5 +171,5 @@ class Writer:
         return cleaned
 
 
-def _ban_on(origin: Drawer | Thread) -> tuple[str, str]:
+def ban_on(origin: Drawer | Thread) -> tuple[str, str]:
     return ("conversation", conversation_key(origin)) if origin.conversation else ("source", source_key(origin))

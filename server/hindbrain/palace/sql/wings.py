@@ -8,6 +8,8 @@ def in_wings(column: str, wings: Sequence[str] | None) -> tuple[str, list[object
     """A condition that keeps a column of wing numbers to the named wings, and its parameters."""
     if wings is None:
         return "1 = 1", []
+    if not wings:
+        return "1 = 0", []
     # With `=` the planner can read one wing's rows in the order of an index.
     operator = "=" if len(wings) == 1 else "IN"
     return f"{column} {operator} (SELECT num FROM wings WHERE folded IN ({marks(wings)}))", [fold(w) for w in wings]

@@ -1,0 +1,69 @@
+"""The team palace's side of a push: saying what a wing holds, and merging what a member sends."""
+
+import io
+from collections.abc import Iterator
+
+from hindbrain.ingest.events import Problem, Unreadable
+from hindbrain.ingest.export_format import read_export
+from hindbrain.operations.importing import merge_records
+from hindbrain.operations.member_session import MemberSession
+from hindbrain.operations.session import Reply
+from hindbrain.palace import names
+from hindbrain.palace.errors import HindbrainError
+from hindbrain.palace.guarded.writing import SIGNATURES
+from hindbrain.palace.records import NO_WING, Drawer, Fact, Filter, Stored, Tunnel, Wing, conversation_key
+
+REQUEST_BYTES = 8 * 1024 * 1024  # Holds the largest note, even if every character of it is escaped.
+NOTE_KINDS = ("note", "diary")
+CONVERSATION_KINDS = ("message", "tool")
+_HAS_RESULT = "result"
+
+
+def versions(record: Drawer | Fact) -> list[str]:
+    """Marks of the changes that a record has been through. A copy that lacks one of them is behind."""
+    if isinstance(record, Fact):
+        return [record.changed_at] if record.valid_to else []
+    edits = [*record.details["edited"], record.changed_at] if "edited" in record.details else []
+    return [*edits, *([_HAS_RESULT] if "call_chars" in record.details else [])]
+
+
+def holdings(session: MemberSession, wing: str, conversations: bool) -> Reply:
+    """Ids and versions, and no text. With these a push works out what to send, and need remember nothing."""
+    session.grant.check_write(names.checked(wing, "wing"))
+    store, where = session.store, Filter(wings=(wing,))
+    compared = where._replace(kinds=NOTE_KINDS + CONVERSATION_KINDS * conversations)
+    drawers: dict[str, list[str]] = {key: [] for key in store.drawers.ids(where)}
+    return {
+        "drawer": drawers | {drawer.id: versions(drawer) for drawer in store.drawers.each(compared)},
+        "fact": {fact.id: versions(fact) for fact in store.facts.all(where.wings)},
+        "conversation": {conversation_key(t): [] for t in store.drawers.threads(where) if t.conversation},
+        "forgotten": [tombstone.key for tombstone in store.ledger.all_tombstones() if where.admits(tombstone.wing)],
+    }
+
+
+def receive(session: MemberSession, export: bytes) -> Reply:
+    """One record outside the member's wings refuses the whole export, before anything of it is written."""
+    session.grant.check_write()
+    try:
+        items = list(read_export(io.BytesIO(export)))
+    except Unreadable as reason:
+        raise HindbrainError(f"Cannot import the request's body: {reason}.") from None
+    wings = {wing for item in items if not isinstance(item, Problem) for wing in _wings_of(item)}
+    session.grant.check_write(*wings)
+    for wing in wings - {NO_WING}:
+        names.checked(wing, "A record's wing")
+    return merge_records(session, map(_without_claims, items), "The request")
+
+
+def _wings_of(record: Stored) -> Iterator[str]:
+    if isinstance(record, Tunnel):
+        yield from (record.source_wing, record.target_wing)
+    else:
+        yield record.name if isinstance(record, Wing) else record.wing
+
+
+def _without_claims(item: Stored | Problem) -> Stored | Problem:
+    """Who wrote it is for the server to say. Project keys and aliases would steer what other members find."""
+    if isinstance(item, Drawer):
+        return item._replace(details={k: v for k, v in item.details.items() if k not in (*SIGNATURES, "aliases")})
+    return Wing(item.name) if isinstance(item, Wing) else item

@@ -1,0 +1,139 @@
+"""A store as one member of a team sees it: other wings do not exist, and neither does the server's own state.
+
+Every method of the protocol is written out, so that a new one fails the type check until it is guarded here.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+
+from hindbrain.palace.guarded.drawers import GuardedDrawers
+from hindbrain.palace.guarded.grant import Grant, RefusedError
+from hindbrain.palace.guarded.graph import GuardedFacts, GuardedTunnels
+from hindbrain.palace.names import fold
+from hindbrain.palace.records import Bookmark, Filter, Tombstone
+from hindbrain.palace.store import Overview, Store, Wings
+from hindbrain.palace.writing import SCRUB_PENDING, ban_on
+
+_SERVERS_OWN = "Project keys, bookmarks and settings belong to the server. No token can write them."
+
+
+class GuardedStore:
+    location = "the team server"
+
+    def __init__(self, store: Store, grant: Grant) -> None:
+        self._store = store
+        self.wings = _GuardedWings(store.wings, grant)
+        self.drawers = GuardedDrawers(store.drawers, grant)
+        self.facts = GuardedFacts(store.facts, self.drawers, grant)
+        self.tunnels = GuardedTunnels(store.tunnels, self.drawers, grant)
+        self.ledger = _GuardedLedger(store, self, grant)
+        # Derived data has no wings. Operations only keep it up to date, and read it through a guarded searcher.
+        self.index = store.index
+        self.vectors = store.vectors
+
+    @property
+    def overview(self) -> Overview:
+        raise RefusedError("The viewer's pages are not served to a token. Use the tools.")
+
+    def writing(self, durable: bool = True) -> AbstractContextManager[None]:
+        return self._store.writing(durable)
+
+    def scrub(self) -> bool:
+        return self._store.scrub()
+
+    def check(self) -> None:
+        self._store.check()
+
+    def close(self) -> None:
+        """The store belongs to the server, and outlives the request."""
+
+
+def held(store: Store, kind: str, keys: Sequence[str]) -> set[str]:
+    """Those of `keys` that name a drawer, a fact or a tunnel of the store."""
+    if kind == "drawer":
+        return store.drawers.existing(keys)
+    if kind == "fact":
+        return set(store.facts.get(keys))
+    return {tunnel.id for tunnel in store.tunnels.all()}.intersection(keys) if kind == "tunnel" else set()
+
+
+class _GuardedWings:
+    def __init__(self, wings: Wings, grant: Grant) -> None:
+        self._wings = wings
+        self._grant = grant
+
+    def numbers(self) -> dict[str, int]:
+        return {name: number for name, number in self._wings.numbers().items() if self._grant.admits(name)}
+
+    def find(self, name: str) -> str | None:
+        """A wing that a token names exists for it, even before anything is in it."""
+        granted = next((wing for wing in self._grant.wings or () if fold(wing) == fold(name)), None)
+        return (self._wings.find(name) or granted) if self._grant.admits(name) else None
+
+    def bound_to(self, key: str) -> str | None:
+        return None
+
+    def keys_of(self, name: str) -> list[str]:
+        return []
+
+    def bind(self, name: str, keys: Iterable[str]) -> None:
+        self._grant.check_write(name)
+        if list(keys):
+            raise RefusedError(_SERVERS_OWN)
+        self._wings.bind(name, ())
+
+
+class _GuardedLedger:
+    def __init__(self, store: Store, seen: GuardedStore, grant: Grant) -> None:
+        self._store = store
+        self._seen = seen
+        self._grant = grant
+
+    def bookmark(self, path: str) -> Bookmark | None:
+        return None
+
+    def bookmarks_under(self, folder: str) -> list[Bookmark]:
+        return []
+
+    def all_bookmarks(self) -> list[Bookmark]:
+        return []
+
+    def put_bookmark(self, bookmark: Bookmark) -> None:
+        raise RefusedError(_SERVERS_OWN)
+
+    def remove_bookmark(self, path: str) -> None:
+        raise RefusedError(_SERVERS_OWN)
+
+    def tombstones(self, kind: str, keys: Sequence[str]) -> dict[str, Tombstone]:
+        return {key: t for key, t in self._store.ledger.tombstones(kind, keys).items() if self._grant.admits(t.wing)}
+
+    def put_tombstones(self, tombstones: Sequence[Tombstone]) -> None:
+        """A tombstone binds every wing, so a limited token lays one only for what its own wings alone hold."""
+        self._grant.check_write(*(tombstone.wing for tombstone in tombstones))
+        for kind in {tombstone.kind for tombstone in tombstones}:
+            laid = [tombstone for tombstone in tombstones if tombstone.kind == kind]
+            if self._grant.wings is not None:
+                own = self._own(kind, [tombstone.key for tombstone in laid])
+                laid = [tombstone for tombstone in laid if tombstone.key in own]
+            self._store.ledger.put_tombstones(laid)
+
+    def all_tombstones(self) -> Iterator[Tombstone]:
+        return (tombstone for tombstone in self._store.ledger.all_tombstones() if self._grant.admits(tombstone.wing))
+
+    def value(self, name: str) -> str | None:
+        return self._store.ledger.value(name) if name == SCRUB_PENDING else None
+
+    def set_value(self, name: str, value: str | None) -> None:
+        if name != SCRUB_PENDING:
+            raise RefusedError(_SERVERS_OWN)
+        self._store.ledger.set_value(name, value)
+
+    def _own(self, kind: str, keys: Sequence[str]) -> set[str]:
+        if kind not in ("conversation", "source"):
+            return held(self._seen, kind, keys)
+        others = tuple(wing for wing in self._store.wings.numbers() if not self._grant.admits(wing))
+        inside, outside = (
+            {ban_on(thread)[1] for thread in self._store.drawers.threads(Filter(wings))} if wings else set()
+            for wings in (self._grant.wings, others)
+        )
+        return inside - outside
