@@ -224,7 +224,7 @@ def test_each_write_shows_its_token_whatever_the_caller_claims(member):
     send(
         ann,
         Drawer("sent", "harbour", "two", "note", "Sent.", details=forged),
-        Fact("f", "harbour", "a", "b", "c", added_by="bob\tbob"),
+        Fact("f", "harbour", "a", "b", "c", added_by="bob", ended_by="bob"),
     )
     ann.call("diary_write", agent_name="bob", entry="An entry.")
     bob.call("update_drawer", drawer_id=note, content="Edited.")

@@ -99,7 +99,7 @@ def describe_fact(fact: Fact) -> Reply:
         "valid_to": fact.valid_to or None,
         "current": facts.holds(fact, times.now()),
         **without_empty({"triple_id": fact.id, "wing": fact.wing, "source_drawer_id": fact.source_drawer}),
-        **without_empty(dict(zip(("author", "ended_by"), facts.signers(fact), strict=True))),
+        **without_empty({"author": fact.added_by, "ended_by": fact.ended_by}),
     }
 
 

@@ -57,8 +57,10 @@ class Upkeep:
         """Do one small piece of work, and say whether there may be more."""
         palace = self._palace
         Session(palace, "").writer.scrub()
-        if palace.store.index.build_some() or self._scan_some():
-            return True
+        return bool(palace.store.index.build_some()) or self._embed_some() or self._scan_some()
+
+    def _embed_some(self) -> bool:
+        palace = self._palace
         if not self._tried_download and palace.model.needs_download():
             self._tried_download = True
             palace.model.download(show_progress=False)

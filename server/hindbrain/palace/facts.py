@@ -35,15 +35,5 @@ def claim(fact: Fact) -> tuple[str, str, str]:
     return fold_entity(fact.subject), fold_entity(fact.predicate), fold_entity(fact.object)
 
 
-def signers(fact: Fact) -> tuple[str, str]:
-    """Who added it, and who ended it. They share a field, with a tab between, which no name can hold."""
-    author, _, ender = fact.added_by.partition("\t")
-    return author, ender
-
-
-def signed(fact: Fact, author: str, ender: str = "") -> Fact:
-    return fact._replace(added_by=f"{author}\t{ender}" if ender else author)
-
-
 def sentence(fact: Fact) -> str:
     return f"{fact.subject} → {fact.predicate} → {fact.object}"

@@ -65,6 +65,7 @@ class Fact(NamedTuple):
     source_drawer: str = ""
     source_file: str = ""
     added_by: str = ""
+    ended_by: str = ""
 
 
 class Tunnel(NamedTuple):

@@ -23,10 +23,10 @@ class GuardedFacts:
         if known and not self._grant.admits(known.wing):
             raise RefusedError(_TAKEN)
         if known and facts.same_claim(fact, known) and fact.valid_from == known.valid_from:
-            fact = facts.signed(fact, facts.signers(known)[0], self._grant.name)
+            fact = fact._replace(added_by=known.added_by, ended_by=self._grant.name)
             self._table.put(fact._replace(source_drawer=fact.source_drawer or known.source_drawer))
         else:
-            self._table.put(facts.signed(fact, self._grant.name))
+            self._table.put(fact._replace(added_by=self._grant.name, ended_by=""))
 
     def get(self, ids: Sequence[str]) -> dict[str, Fact]:
         return {fact.id: fact for fact in self._shown(self._table.get(ids).values())}

@@ -38,7 +38,7 @@ ALTER TABLE tunnels ALTER label SET STATISTICS 0;
 CREATE TABLE facts (
     id {_KEY}, wing bigint NOT NULL, subject {_TEXT}, predicate {_TEXT}, object {_TEXT}, valid_from {_TEXT},
     valid_to {_TEXT}, changed_at {_TEXT}, source_drawer {_TEXT}, source_file {_TEXT}, added_by {_TEXT},
-    subject_key {_TEXT}, object_key {_TEXT}
+    ended_by {_TEXT}, subject_key {_TEXT}, object_key {_TEXT}
 );
 ALTER TABLE facts ALTER subject SET STATISTICS 0, ALTER predicate SET STATISTICS 0, ALTER object SET STATISTICS 0,
     ALTER subject_key SET STATISTICS 0, ALTER object_key SET STATISTICS 0;

@@ -5,7 +5,9 @@ from hindbrain.palace.records import Fact
 from hindbrain.palace.sql.database import Database, in_batches, literally, marks, rows_for
 from hindbrain.palace.sql.wings import WingTables, in_wings
 
-_COLUMNS = "subject, predicate, object, valid_from, valid_to, changed_at, source_drawer, source_file, added_by"
+_COLUMNS = (
+    "subject, predicate, object, valid_from, valid_to, changed_at, source_drawer, source_file, added_by, ended_by"
+)
 _SELECT = f"SELECT f.id, w.name, {_COLUMNS} FROM facts f JOIN wings w ON w.num = f.wing"
 _ORDER = "ORDER BY valid_from, changed_at, f.id"
 

@@ -33,7 +33,8 @@ CREATE TABLE tunnels (
 CREATE TABLE facts (
     id TEXT PRIMARY KEY, wing INTEGER NOT NULL, subject TEXT NOT NULL, predicate TEXT NOT NULL, object TEXT NOT NULL,
     valid_from TEXT NOT NULL, valid_to TEXT NOT NULL, changed_at TEXT NOT NULL, source_drawer TEXT NOT NULL,
-    source_file TEXT NOT NULL, added_by TEXT NOT NULL, subject_key TEXT NOT NULL, object_key TEXT NOT NULL
+    source_file TEXT NOT NULL, added_by TEXT NOT NULL, ended_by TEXT NOT NULL, subject_key TEXT NOT NULL,
+    object_key TEXT NOT NULL
 );
 CREATE INDEX facts_by_subject ON facts (subject_key);
 CREATE INDEX facts_by_object ON facts (object_key);
