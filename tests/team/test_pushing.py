@@ -9,7 +9,7 @@ from hindbrain.operations import diary, drawers, editing, facts, forgetting, pus
 from hindbrain.operations.member_session import MemberSession
 from hindbrain.operations.session import Palace
 from hindbrain.operations.team_client import TeamClient
-from hindbrain.operations.tokens import create_token
+from hindbrain.operations.tokens import create_token, revoke_token
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.palace.guarded.grant import Grant
 from hindbrain.palace.records import Drawer, Filter
@@ -99,6 +99,31 @@ def test_what_the_team_deleted_or_edited_is_not_undone(session, team, target):
     forgetting.delete_drawer(session, edited)
     pushing.push(session, "harbour", target)
     assert texts(team) == []
+
+
+def test_forgetting_leaves_what_a_colleague_shared_until_their_token_is_revoked(session, team, target, member):
+    bob, _ = member("Bob", "harbour"), member("ann", "harbour")
+    for text in ("Both wrote this.", "Bob's, then rewritten."):
+        bob.call("add_drawer", content=text)
+    bob.call("kg_add", subject="a", predicate="b", object="c")
+    note(session, "Both wrote this.")
+    note(session, "Only Ann's.")
+    editing.update_drawer(session, note(session, "Bob's, then rewritten."), "Ann's words.")
+    facts.add_fact(session, "a", "b", "c", wing="harbour")
+    pushing.push(session, "harbour", target)
+    forgetting.forget(session, forgetting.plan_forgetting(session, wing="harbour"))
+    reply = pushing.push(session, "harbour", target)
+    assert (reply["forgotten"], reply["kept"]) == (2, 2)
+    assert (texts(team), len(team.store.facts.all(None))) == (["Both wrote this."], 1)
+    revoke_token(team, "Bob")
+    assert "kept" not in pushing.push(session, "harbour", target)
+    assert (texts(team), team.store.facts.all(None)) == ([], [])
+
+
+def test_the_file_of_trusted_certificates_is_read_on_loopback_too(home, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(home / "missing.pem"))
+    with pytest.raises(HindbrainError, match="Check SSL_CERT_FILE"):
+        TeamClient("https://127.0.0.1/mcp", TOKEN)
 
 
 def test_a_broken_push_resumes_and_another_target_gets_everything(session, target, home, monkeypatch):

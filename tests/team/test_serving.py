@@ -144,3 +144,8 @@ def test_the_process_prints_its_url_serves_and_ends_cleanly(session, capsys):
         assert "Cannot listen" in capsys.readouterr().err
         server.terminate()
         assert server.wait(60) == 0
+
+
+def test_a_servers_url_given_as_the_palace_points_to_what_takes_it(capsys):
+    assert run(["status", "--palace", "http://127.0.0.1/mcp"]) == 2
+    assert "install --url" in capsys.readouterr().err

@@ -106,4 +106,6 @@ def _pushed(reply: Reply) -> str:
     )
     done = ", ".join(f"{verb} {counted(reply[key], noun)}" for key, verb, noun in changes if reply[key])
     warnings = [f"Warning: {problem}" for problem in reply.get("problems", [])]
+    if kept := reply.get("kept"):
+        warnings.insert(0, f"Kept {counted(kept, 'record')} that you forgot but a colleague shared.")
     return printable("\n".join([f"Pushed {reply['wing']}: {done or 'nothing new'}.", *warnings]))

@@ -1,6 +1,8 @@
 """A session for someone on another machine. Operations reach the palace only through it, so each honours the grant."""
 
 from hindbrain.operations.session import Palace, Session
+from hindbrain.operations.tokens import list_tokens
+from hindbrain.palace import names
 from hindbrain.palace.guarded.grant import Grant
 from hindbrain.palace.guarded.store import GuardedStore
 from hindbrain.palace.guarded.writing import GuardedWriter
@@ -16,6 +18,13 @@ class MemberSession(Session):
         self.grant = grant
         self.member = grant.name
         self._writer = GuardedWriter(whole.store, grant, whole.settings.allow)
+        self._whole = whole
+
+    def colleagues(self) -> set[str]:
+        """The other tokens' names, folded. Empty for a login name that no token has: any of them might be its own."""
+        holders = {names.fold(token["name"]) for token in list_tokens(Session(self._whole, ""))["tokens"]}
+        own = names.fold(self.member)
+        return holders - {own} if own in holders else set()
 
     def project_wing(self, bind: bool = False) -> str:
         wings = self.grant.wings or ()

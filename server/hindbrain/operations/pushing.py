@@ -60,10 +60,11 @@ def push(session: Session, wing: str, target: Target, conversations: bool = Fals
     problems: list[str] = []
     for batch in _batches(records, problems):
         reply = target.receive(b"".join(export_lines(batch)))
-        totals.update({key: reply[key] for key in _COUNTS}, sent=len(batch))
+        totals.update({key: reply[key] for key in _COUNTS}, sent=len(batch), kept=reply.get("kept", 0))
         problems += reply.get("problems", [])
     counts = {key: totals[key] for key in ("sent", *_COUNTS)}
-    return {"success": not problems, "wing": wing, **counts, **without_empty({"problems": problems})}
+    remarks = without_empty({"kept": totals["kept"] or None, "problems": problems})
+    return {"success": not problems, "wing": wing, **counts, **remarks}
 
 
 def _forgotten(session: Session, wing: str, held: Reply) -> Iterator[Stored]:

@@ -7,11 +7,11 @@ from hindbrain.ingest.events import Problem, Unreadable
 from hindbrain.ingest.export_format import read_export
 from hindbrain.operations.importing import merge_records
 from hindbrain.operations.member_session import MemberSession
-from hindbrain.operations.session import Reply
+from hindbrain.operations.session import Reply, without_empty
 from hindbrain.palace import names
 from hindbrain.palace.errors import HindbrainError
 from hindbrain.palace.guarded.writing import SIGNATURES
-from hindbrain.palace.records import NO_WING, Drawer, Fact, Filter, Stored, Tunnel, Wing, conversation_key
+from hindbrain.palace.records import NO_WING, Drawer, Fact, Filter, Stored, Tombstone, Tunnel, Wing, conversation_key
 
 REQUEST_BYTES = 8 * 1024 * 1024  # Holds the largest note, even if every character of it is escaped.
 NOTE_KINDS = ("note", "diary")
@@ -52,7 +52,24 @@ def receive(session: MemberSession, export: bytes) -> Reply:
     session.grant.check_write(*wings)
     for wing in wings - {NO_WING}:
         names.checked(wing, "A record's wing")
-    return merge_records(session, map(_without_claims, items), "The request")
+    kept = _shared_by_colleagues(session, [item for item in items if isinstance(item, Tombstone)])
+    merged = (item for item in items if not (isinstance(item, Tombstone) and (item.kind, item.key) in kept))
+    reply = merge_records(session, map(_without_claims, merged), "The request")
+    return reply | without_empty({"kept": len(kept) or None})
+
+
+def _shared_by_colleagues(session: MemberSession, tombstones: list[Tombstone]) -> set[tuple[str, str]]:
+    """Two people can hold the same record, and one of them clearing their own palace must not cost the other's."""
+    if not tombstones or not (colleagues := session.colleagues()):
+        return set()
+    drawers = session.store.drawers.get([tombstone.key for tombstone in tombstones if tombstone.kind == "drawer"])
+    facts = session.store.facts.get([tombstone.key for tombstone in tombstones if tombstone.kind == "fact"])
+    return {("fact", key) for key, fact in facts.items() if names.fold(fact.added_by) in colleagues} | {
+        ("drawer", key)
+        for key, drawer in drawers.items()
+        if names.fold(drawer.details.get("author", "")) in colleagues
+        and names.fold(drawer.details.get("edited_by", "")) != names.fold(session.member)
+    }
 
 
 def _wings_of(record: Stored) -> Iterator[str]:

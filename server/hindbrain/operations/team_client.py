@@ -1,6 +1,7 @@
 """Talks to a team server. The token goes to the URL that the user named, and nowhere else."""
 
 import os
+import ssl
 import time
 from typing import Any, Self
 
@@ -32,6 +33,13 @@ def token_from(file: str = "") -> str:
     return token
 
 
+def _trusted_authorities() -> ssl.SSLContext:
+    try:
+        return httpx2.create_ssl_context()
+    except OSError as error:
+        raise HindbrainError(f"Cannot read the trusted certificates: {error.strerror}. Check SSL_CERT_FILE.") from None
+
+
 class TeamClient:
     def __init__(self, url: str, token: str, allow_http: bool = False, patience: float = 300.0) -> None:
         self._address = server_address(url, allow_http)
@@ -41,6 +49,8 @@ class TeamClient:
             follow_redirects=False,
             # A proxy from the environment would read a token that was meant to stay on this machine.
             trust_env=not is_loopback(self._address),
+            # Made apart, so that SSL_CERT_FILE counts even then.
+            verify=_trusted_authorities() if self._address.lower().startswith("https:") else True,
         )
 
     def __enter__(self) -> Self:
@@ -64,7 +74,9 @@ class TeamClient:
                 response = self._http.request(method, f"{self._address}/{route}", **content)
             except (httpx2.HTTPError, httpx2.InvalidURL) as error:
                 cause = " ".join(str(error).split()) or type(error).__name__
-                raise HindbrainError(f"No answer from {self._address} ({cause}). Check it, and try again.") from None
+                is_untrusted = "CERTIFICATE_VERIFY_FAILED" in cause
+                mend = "For a private authority, set SSL_CERT_FILE." if is_untrusted else "Check it, and try again."
+                raise HindbrainError(f"No answer from {self._address} ({cause}). {mend}") from None
             wait = response.headers.get("Retry-After", "")
             if not (left and response.status_code in (429, 503) and wait.isdecimal()):
                 break

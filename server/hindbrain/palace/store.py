@@ -228,7 +228,8 @@ def open_store(location: str, patience: float = 60.0, create: bool = True) -> St
 
         return SqlStore(SqliteDatabase(location, patience, create))
     if not location.lower().startswith(("postgresql://", "postgres://")):
-        raise HindbrainError("A palace cannot be at that kind of URL. Name a file, or a postgresql:// URL.")
+        hint = " A team server's URL is for `push` and `install --url`." * location.lower().startswith("http")
+        raise HindbrainError(f"A palace cannot be at that kind of URL. Name a file, or a postgresql:// URL.{hint}")
     try:
         from hindbrain.palace.postgres.database import open_database
     except ImportError as error:
