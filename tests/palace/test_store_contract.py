@@ -275,3 +275,26 @@ def test_the_overview_counts_days_and_pages_conversations(store):
     assert overview.openings(main.thread, 2, 5) == [("user", "words")] * 2
     assert overview.place_of("a2") == (main.thread, 2, 3)
     assert ids(overview.page_of(main.thread, 5, 1)) == ["a1", "a2"]
+
+
+def test_places_gives_the_wing_and_conversation_of_passages_of_the_wanted_kinds(store):
+    said = drawer("said", "zebra", wing="Mój", kind="message", host="claude", conversation="c1")
+    add(store, said, drawer("note", "zebra"), drawer("call", "zebra", kind="tool", host="claude", conversation="c1"))
+    message, note, call = numbers(store, "zebra")
+    assert store.index.places(range(2_000), ["message", "note"]) == {message: ("Mój", "c1"), note: ("app", "")}
+    assert store.index.places([note, call], ["tool"]) == {call: ("app", "c1")}
+    assert store.index.places([], ["note"]) == {}
+    store.drawers.remove(["said"])
+    assert store.index.places([message], ["message"]) == {}
+
+
+def test_the_last_passage_number_falls_only_when_the_index_is_reset(store):
+    assert store.index.last_passage() == 0
+    add(store, drawer("a", "zebra"), drawer("b", "zebra"))
+    last = numbers(store, "zebra")[-1]
+    store.drawers.remove(["b"])
+    assert store.index.last_passage() == last
+    add(store, drawer("c", "zebra"))
+    assert store.index.last_passage() == numbers(store, "zebra")[-1] > last
+    store.index.reset()
+    assert store.index.last_passage() == 0

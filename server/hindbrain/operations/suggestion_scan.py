@@ -1,8 +1,9 @@
 """Scans the tool calls for helpers that were written again, and keeps the shortlist of them fresh."""
 
+import gc
 import time
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from hindbrain.operations.session import Session
 from hindbrain.palace.errors import HindbrainError
@@ -42,8 +43,9 @@ class Scan:
 
     def finish(self, must_keep: bool = False) -> list[Group]:
         """Those that are neither saved nor dismissed, by the effort repeated."""
-        while self.step():
-            pass
+        with _collector_paused():
+            while self.step():
+                pass
         store = self._session.store
         if not self._last_stored[0]:
             return []
@@ -114,6 +116,18 @@ def unsettle(store: Store, reason: str) -> None:
 
 def is_settled(store: Store, reason: str) -> bool:
     return reason in shortlist.read_value(store, _SETTLED)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A scan makes many objects and no cycles. Looking for cycles took an eighth of its time."""
+    if was_on := gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _version(sighting: Sighting) -> Version:

@@ -13,13 +13,16 @@ _SIGNS = (
     "error", "exception", "fatal", "panic", "fail", "denied", "refused", "not found", "cannot", "can't", "could not",
     "couldn't", "unable to", "no module", "not allowed", "unrecognized", "unknown", "invalid", "deprecated", "err!",
     "undefined", "unsupported", "not permitted", "not installed", "missing", "timed out", "already in use",
+    "rejected]",
 )  # fmt: skip
 # Errors whose cause is another each time, and lines that only sum others up.
 _ANY_CAUSE = (
     "no such file", "is a directory", "not a directory", "syntax error", "syntaxerror", "parse error", "assert",
     "indentationerror", "task failed", "validation failed", "exit code", "exit status", "exited with", "traceback (",
     "command failed", "merge conflict", "merge failed", "complete log", "warning", "tool was called", "tool_use_error",
-    "could not compile", "aborting due to", "above exception", "short test summary",
+    "could not compile", "aborting due to", "above exception", "short test summary", "usage:",
+    "failed to push some refs", "did not complete successfully", "'nonetype' object is not", "index out of",
+    "mismatched types",
 )  # fmt: skip
 _MISSING_THING = ("found", "module", "package", "installed")
 _GENERIC = STOP_WORDS | frozenset(
@@ -31,9 +34,13 @@ _GENERIC = STOP_WORDS | frozenset(
 )
 _LOOKING = ("ls", "cat", "head", "tail", "grep", "rg", "find", "pwd", "which", "wc", "echo", "sed", "nl", "tree")
 _GIT_LOOKING = ("status", "diff", "log", "show", "blame", "grep")
-_SHELL_WORDS = ("output", "bash", "zsh", "sh", "eval", "line")
+_RUNNER_WORDS = ("output", "bash", "zsh", "sh", "eval", "line", "e", "docker")
 _COUNTING = r"(?<![\w:.])\d+ (?:errors?|fail\w+|problems?)\b(?!:| to )|\b(?:errors|failures|failed)[:=] ?\d+(?:[,)]|$)"
-_VARYING = r"(?<!\S)\S*[/\\]\S*|(?<![\w.-])[\w.-]+\.[a-z]{1,4}(?![\w'])|\b(?:0x)?[a-f]*\d\w*"
+_VARYING = (
+    r"^failed \S+ - |(?<!\S)\S+ -> \S+|(?:current branch|on endpoint) \S+"  # Names of tests, branches and containers.
+    r"|(?<!\S)(?!['\"]@)\S*[/\\]\S*"  # A path, but not a package's scope.
+    r"|(?<![\w.-])[\w.-]+\.[a-z]{1,4}(?![\w'])|\b(?:0x)?[a-f]*\d\w*"
+)
 
 
 def has_signs_of_an_error(text: str) -> bool:
@@ -69,7 +76,8 @@ def only_looks(command: str) -> bool:
 def _is_error(line: str) -> bool:
     # A traceback also quotes the code around the error.
     is_code = line.lstrip().startswith(("raise ", "throw ", "except", "at ", "file ", "return ", "if ", "$ ", "> "))
-    if is_code or not has_signs_of_an_error(line) or any(cause in line for cause in _ANY_CAUSE):
+    is_cut_summary = line.startswith("failed ") and line.endswith("...")
+    if is_code or is_cut_summary or not has_signs_of_an_error(line) or any(cause in line for cause in _ANY_CAUSE):
         return False
     return re.search(_COUNTING, line) is None
 
@@ -77,7 +85,7 @@ def _is_error(line: str) -> bool:
 def _words(line: str) -> Signature:
     plain = re.sub(r"\x1b\[[\d;?]*[a-z]", "", line[:_LONGEST_LINE])
     # Sorted, because shells put the same words in different orders.
-    return tuple(sorted(set(re.findall(r"[^\W\d]\w*", re.sub(_VARYING, " ", plain))).difference(_SHELL_WORDS)))
+    return tuple(sorted(set(re.findall(r"[^\W\d]\w*", re.sub(_VARYING, " ", plain))).difference(_RUNNER_WORDS)))
 
 
 def _misses_something(signature: Signature) -> bool:

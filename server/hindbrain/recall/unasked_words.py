@@ -12,12 +12,12 @@ _FILLER = frozenset(
     """
     actually add ago agree agreed ahead already always another anything around back better change check choice choose
     chose chosen come conclude continue create decide decided decision decisions discuss discussed dont e earlier else
-    end ended etc even ever every exactly explain find first fix fixed g get give go going gone good got hello help hey
-    hi im instead keep know last let lets like look made make maybe mean need never new next now ok okay one opt opted
-    pick picked previous previously put rather really reason recall regarding remember remind right run said say see
-    seem seems settle settled show something start still sure take talk talked tell thank thanks thing things think time
-    today try update use used uses using versus vs want way week well went whether without work works write yeah yes
-    yesterday yet
+    end ended etc even ever every exactly explain find first fix fixed forget forgot g get give go going gone good got
+    hello help hey hi im instead keep know last let lets like look made make maybe mean need never new next now ok okay
+    one opt opted pick picked previous previously put rather really reason recall regarding remember remind right run
+    said say see seem seems settle settled show something start still sure take talk talked tell thank thanks thing
+    things think time today try update use used uses using versus vs want way week well went whether without work works
+    write yeah yes yesterday yet
     """.split()  # noqa: SIM905
 )
 # These name a sort of thing. In "the billing database" it is "billing" that says which.
@@ -34,7 +34,9 @@ _MOST_TERMS = 24
 _ASKS = (
     r"\b(?:(?:what|why|how|which|where|when|who)\b[^.?!\n]{0,60}"
     r"\b(?:(?:do|are|were)(?:n.t)? we|did (?:i|you)|deci(?:ded|sion)|chosen?|agreed)"
-    r"|(?:did|have|had)(?:n.t)? we|remind me|you (?:remember|recall)|last time|we (?:decided|chose|agreed|discussed))\b"
+    r"|(?:did|have|had)(?:n.t)? we|remind me|you (?:remember|recall)|last time|we (?:decided|chose|agreed|discussed)"
+    r"|why (?:was|were)|why [^.?!\n]{1,40} (?:and not|instead of|rather than)|what was the reason"
+    r"|what(?:.s| is| was) our)\b"
 )
 _DECIDING = (
     "decid", "decision", "chose", "because", "agreed", "instead of", "rather than", "going with", "go with",

@@ -13,7 +13,7 @@ from hindbrain.scripts.likeness import features
 from hindbrain.scripts.sightings import OUTCOMES, Sighting
 
 _ALIKE = 0.5
-_FEWEST_FEATURES = 12
+_FEWEST_FEATURES = 14
 # Alike sets all but surely share one of their few smallest hashes (bottom-k MinHash), so only those are indexed.
 _SKETCH = 10
 _FULL_BUCKET = 24

@@ -11,7 +11,7 @@ SHELL = "shell"
 _LONGEST_CALL = 100_000
 _SHORTEST_CODE = 40
 _SHORTEST_PIPELINE = 60
-_LONG_FILTER = 100
+_LONG_FILTER = 60
 
 # Each language's interpreters, the flag that gives them code, and its file extensions.
 _LANGUAGES = {
@@ -33,6 +33,7 @@ _WRAPPERS = {"sudo", "env", "time", "timeout", "nice", "nohup", "exec", "xargs",
 _WRAPPERS |= {"uv", "uvx", "poetry", "pipenv", "pdm", "conda", "npx", "pnpm", "bunx", "bundle", "docker", "kubectl"}
 # `grep`, `head` and their kin only choose what to look at. These compute something.
 _FILTERS = {"awk", "gawk", "jq", "yq", "sed", "sort", "uniq", "cut", "tr", "xargs", "paste", "comm", "join", "bc"}
+_ONLY_LOOKING = (["sed", "-n"], *(["xargs", name] for name in ("grep", "rg", "cat", "head", "ls")))
 _PATCH = "apply_patch"
 _SCRATCH_FOLDER = r"(?i)(?:^|/)(?:\.?te?mp|scratch|scratchpad|\$\{?te?mp\w*\}?|%te?mp%|\$env:temp|var/folders/.*/T)/"
 _SCRATCH_NAME = r"(?i)[._]*(?:tmp|temp|scratch)[\d_.-]"
@@ -112,8 +113,10 @@ def _in_command(command: str, depth: int = 0) -> Iterator[Helper]:
             loop_starts.append(pipeline.start)
         elif pipeline.stages[0][0] == "done" and loop_starts:
             start = loop_starts.pop()
-            if not loop_starts and pipeline.stop - start >= _SHORTEST_PIPELINE:
-                yield Helper(command[start : pipeline.stop], SHELL)
+            loop = command[start : pipeline.stop]
+            only_retries = "&& break" in loop and "|" not in loop and "$" not in loop
+            if not loop_starts and len(loop) >= _SHORTEST_PIPELINE and not only_retries:
+                yield Helper(loop, SHELL)
         elif not inline and not loop_starts and _computes(pipeline):
             yield Helper(command[pipeline.start : pipeline.stop], SHELL)
 
@@ -183,8 +186,7 @@ def _inline(words: list[str], depth: int) -> Iterator[Helper]:
 def _computes(pipeline: Pipeline) -> bool:
     if pipeline.stop - pipeline.start < _SHORTEST_PIPELINE:
         return False
-    # `sed -n 10,40p` is a way to read a file.
-    filters = [words for words in pipeline.stages if words[0] in _FILTERS and words[:2] != ["sed", "-n"]]
+    filters = [words for words in pipeline.stages if words[0] in _FILTERS and words[:2] not in _ONLY_LOOKING]
     programs = [word for words in filters if words[0] in ("awk", "gawk", "jq", "yq") for word in words]
     is_long = len(filters) >= 2 and len(pipeline.stages) >= 3
     return is_long or any(len(word) >= _LONG_FILTER and word[0] in "'\"" for word in programs)

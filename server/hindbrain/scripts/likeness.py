@@ -19,11 +19,18 @@ _BOUND = (
 _ARROW_PARAMETER = r"\b(\w++)\)? *=>"
 # What these are given in quotes is a program, not a constant.
 _QUOTED_PROGRAM = r"\b(g?awk|[jy]q)((?: +-\w+(?: ?'.{1,2}'|[^\s']*))*) +'([^']*)'"
+# The fields that such a program picks, and the file that it reads, are its constants.
+_FIELD = r""""(?:[^"\\]|\\.)*+"|(?<![\w.])((?:\.[A-Za-z_]\w*+)++)"""
+_DATA_FILE = r"(?<!\S)([\w-]++\.(?:jsonl?|ya?ml|[ct]sv|log|txt))(?!\S)"
+_ADDED_QUOTES = "\x01"  # Marks a constant that was put in quotes here.
+_AWK_NAME = r"\b([a-z]\w*+)(?:\[|\+\+| *\+=)"
 
 
 def tokens_of(code: str) -> list[tuple[str, str]]:
     """Pairs of a token's shape and its text."""
-    return list(zip(shape_of(code), filter(None, map("".join, _tokens(code))), strict=True))
+    texts = filter(None, map("".join, _tokens(code)))
+    bare = (text[2:-1] if text.startswith('"' + _ADDED_QUOTES) else text for text in texts)
+    return list(zip(shape_of(code), bare, strict=True))
 
 
 def shape_of(code: str) -> list[str]:
@@ -56,10 +63,21 @@ def likeness(one: frozenset[int], other: frozenset[int]) -> float:
 
 def _tokens(code: str) -> list[tuple[str, str]]:
     if "awk " in code or "q " in code:
-        code = re.sub(_QUOTED_PROGRAM, r"\1\2 \3 ", code)
+        code, programs = re.subn(_QUOTED_PROGRAM, _opened, code)
+        if programs:
+            code = re.sub(_DATA_FILE, rf'"{_ADDED_QUOTES}\1"', re.sub(r"^cat (\S+) *\| *([^\n]*?\0)", r"\2 \1", code))
+            code = code.replace("\0", "")
     return re.findall(_TOKEN, code)
+
+
+def _opened(call: re.Match[str]) -> str:
+    """Without its quotes. A null marks where the name of its input would stand."""
+    program = re.sub(_FIELD, lambda part: f'"{_ADDED_QUOTES}{part[1]}"' if part[1] else part[0], call[3])
+    return f"{call[1]}{call[2]} {program} \0"
 
 
 def _own_names(code: str) -> set[str]:
     bound = [" ".join(groups) for groups in re.findall(_BOUND, "\n" + code)]
-    return set(re.findall(r"\w+", " ".join(bound + (re.findall(_ARROW_PARAMETER, code) if "=>" in code else []))))
+    bound += re.findall(_ARROW_PARAMETER, code) if "=>" in code else []
+    bound += re.findall(_AWK_NAME, code) if "awk " in code else []
+    return set(re.findall(r"\w+", " ".join(bound)))
