@@ -8,7 +8,7 @@ POSTGRES := .tools/postgres
 # Tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bundles demo test test-browser test-hosts test-postgres lint format constraints
+.PHONY: bundles demo docs reference test test-browser test-hosts test-postgres lint format constraints
 
 demo: $(READY)
 	$(BIN)/hindbrain demo
@@ -35,16 +35,22 @@ format: $(READY)
 	$(BIN)/ruff check --fix-only -q .
 	$(BIN)/ruff format -q .
 
+docs: $(READY)
+	$(BIN)/mkdocs build --strict
+
+reference: $(READY)
+	$(BIN)/python tools/make_reference.py
+
 bundles: $(READY)
 	$(BIN)/python tools/make_bundles.py
 
 constraints: | $(UV)
 	$(UV) pip compile -q --universal --python-version 3.11 --no-header --no-annotate \
-		--all-extras --group dev -o constraints.txt pyproject.toml
+		--all-extras --group dev --group docs -o constraints.txt pyproject.toml
 
 $(READY): pyproject.toml constraints.txt | $(UV)
 	$(UV) venv -q --allow-existing --python $(PYTHON) .venv
-	$(UV) pip install -q --python .venv --compile-bytecode -c constraints.txt --group dev -e '.[postgres]'
+	$(UV) pip install -q --python .venv --compile-bytecode -c constraints.txt --group dev --group docs -e '.[postgres]'
 	touch $@
 
 $(HOSTS)/.ready: tests/real_hosts/package.json
