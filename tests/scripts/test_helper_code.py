@@ -67,3 +67,7 @@ def test_the_program_of_a_filter_counts_but_its_paths_do_not():
     one = features("cat logs/a.txt | awk '{ total += $3 } END { print total / NR }'")
     assert likeness(one, features("cat /var/b.log | awk '{ total += $5 } END { print total / NR }'")) == 1
     assert likeness(one, features("cat logs/a.txt | awk 'length($0) > 80 { printf FILENAME }'")) < 0.3
+
+
+def test_a_division_after_an_index_is_not_a_path():
+    assert features("print(sums[0]/len(rows))") == features("print(sums[0] / len(rows))")

@@ -8,7 +8,7 @@ _RUN = 4
 # In the middle of an expression, `//` is an operator of Python or jq.
 _TOKEN = r"""(?x)[\s;]*+(?:
     (?:(?<!\S)\#(?!\{)|(?:(?<![^\n\t])|(?<=[;{,\s]\s))//)[^\n]*+
-    |([rbf]{0,2}(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')|(?<![\w).*-])[\w.*~-]*+/[\w./*-]++|\d[\w.]*+)
+    |([rbf]{0,2}(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')|(?<![\w)\].*-])[\w.*~-]*+/[\w./*-]++|\d[\w.]*+)
     |(\w++|--?[A-Za-z][\w-]*+|\S)|\Z)"""
 # Where a word is bound to a value, it is the writer's own choice and says nothing about what the code does.
 _BOUND = (
