@@ -11,8 +11,9 @@ from hindbrain.palace.store import Store
 from hindbrain.recall.catalog import Mask, Numbers, Scope, Scores, best
 from hindbrain.recall.embedder import Vector
 from hindbrain.recall.query import parse_query
-from hindbrain.recall.searcher import Hit, Searcher
-from hindbrain.recall.vector_scan import VectorScan
+from hindbrain.recall.reading import Hit
+from hindbrain.recall.searcher import Searcher
+from hindbrain.recall.vector_scan import CANDIDATES, VectorScan
 
 TOP = 10
 _BATCH = 50_000
@@ -30,7 +31,8 @@ class FullScan(VectorScan):
             self._vectors[list(numbers)] = block / np.linalg.norm(block, axis=1, keepdims=True)
 
     def candidates(self, query: Vector, allowed: Mask) -> Numbers:
-        return np.zeros(0, np.int32)  # The searcher then asks for the cosine of every passage that it ranks.
+        """The truly nearest. The searcher then asks for the cosine of every other passage that it ranks."""
+        return best(*self.cosines(query, np.flatnonzero(allowed).astype(np.int32)), CANDIDATES)
 
     def cosines(self, query: Vector, passages: Numbers) -> tuple[Numbers, Scores]:
         is_few = len(passages) < len(self._vectors) // 4

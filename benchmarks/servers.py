@@ -21,11 +21,11 @@ class Watched(NamedTuple):
         return await timed_call(self.client, "mempalace_search", query=query, **arguments)
 
     def megabytes(self, *, peak: bool) -> float:
-        status = dict(line.split(":", 1) for line in (self.process / "status").read_text().splitlines())
+        status = dict(line.split(":", 1) for line in (self.process / "status").read_text(encoding="utf-8").splitlines())
         return int(status["VmHWM" if peak else "VmRSS"].split()[0]) * 1024 / 1e6
 
     def cpu_seconds(self) -> float:
-        user, system = (self.process / "stat").read_text().rpartition(")")[2].split()[11:13]
+        user, system = (self.process / "stat").read_text(encoding="utf-8").rpartition(")")[2].split()[11:13]
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 

@@ -61,8 +61,8 @@ def ran(command, error="", host="claude", name="now"):
 def library_in(folder):
     root = folder / ".muscle-memory"
     (root / "scripts").mkdir(parents=True)
-    (root / "INDEX.md").write_text("# Index\n")
-    (root / "scripts" / "tally.py").write_text(TALLY_SCRIPT)
+    (root / "INDEX.md").write_text("# Index\n", encoding="utf-8")
+    (root / "scripts" / "tally.py").write_text(TALLY_SCRIPT, encoding="utf-8")
     return Library("project", root)
 
 
@@ -232,7 +232,7 @@ def test_the_cache_follows_the_library_and_survives_damage(home):
     (cache,) = (home / ".hindbrain").rglob("features.bin")
     cache.write_bytes(cache.read_bytes()[:-3])
     assert "count.py" in ran(tally_command(), name="3")
-    script.write_text("print('something else')\n")
+    script.write_text("print('something else')\n", encoding="utf-8")
     assert ran(tally_command(), name="4") == ""
 
 
@@ -241,14 +241,14 @@ def test_a_project_library_is_named_only_while_it_is_trusted():
     assert ran(tally_command()) == ""
     trust.grant(library, pin=True)
     assert "tally.py (project library)" in ran(tally_command())
-    library.script("new.py").write_text("")
+    library.script("new.py").write_text("", encoding="utf-8")
     assert ran(tally_command(), name="later") == ""
 
 
 def test_an_excluded_folder_gets_silence(home):
     earlier(DECISION, *MENDED)
     library_in(home)
-    (home / ".hindbrain" / "config.toml").write_text('[capture]\nexclude = ["~/app"]\n')
+    (home / ".hindbrain" / "config.toml").write_text('[capture]\nexclude = ["~/app"]\n', encoding="utf-8")
     assert [ask(QUESTION), ran("make up", NEW_ERROR), ran(tally_command())] == ["", "", ""]
 
 
@@ -265,7 +265,9 @@ def test_recall_imports_nothing_heavy():
     names += " recall.excerpt scripts.feature_cache scripts.helper_code scripts.locations"
     imports = "; ".join(f"import hindbrain.{name}" for name in names.split())
     code = f"import sys; before = set(sys.modules); {imports}; print(*set(sys.modules) - before)"
-    loaded = subprocess.run([sys.executable, "-I", "-c", code], capture_output=True, text=True, check=True).stdout
+    loaded = subprocess.run(
+        [sys.executable, "-I", "-c", code], capture_output=True, text=True, check=True, encoding="utf-8"
+    ).stdout
     assert not {"numpy", "dataclasses", "pathlib", "subprocess"} & set(loaded.split())
 
 

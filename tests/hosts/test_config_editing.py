@@ -130,12 +130,12 @@ def test_a_folder_that_two_files_share_goes_with_the_second(home):
 
 def test_what_the_user_edits_in_between_stays_and_no_secret_is_copied(home):
     path = home / "config.json"
-    path.write_text('{\n  "token": "hunter2",\n  "servers": { /* hunter2 */ }\n}\n')
+    path.write_text('{\n  "token": "hunter2",\n  "servers": { /* hunter2 */ }\n}\n', encoding="utf-8")
     install(path)
     assert files_holding(home / ".hindbrain", "hunter2") == []
     path.write_bytes(path.read_bytes().replace(b'"token"', b'// mine\n  "key"'))
     uninstall(path)
-    assert path.read_text() == '{\n  // mine\n  "key": "hunter2",\n  "servers": { /* hunter2 */ }\n}\n'
+    assert path.read_text(encoding="utf-8") == '{\n  // mine\n  "key": "hunter2",\n  "servers": { /* hunter2 */ }\n}\n'
 
 
 def test_new_lines_follow_the_style_of_the_file(home):

@@ -24,7 +24,7 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="POSIX shell")
 
 def program(path, body):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.write_text(f"#!/bin/sh\n{body}\n", encoding="utf-8")
     path.chmod(0o755)
     return path
 
@@ -51,13 +51,13 @@ def test_a_hook_runs_from_an_odd_home_with_no_environment_and_a_broken_python_on
     path = str(program(home / "bin" / "python3", "exit 2").parent)
     assert fire(command, PATH=path, HOME=str(home), HINDBRAIN_HOOK_PROBE="1")["hindbrain"] == VERSION
     assert fire(command, "not JSON", PATH=path, HOME=str(home)) == {}
-    assert "JSON" in (odd / "hindbrain.log").read_text()
+    assert "JSON" in (odd / "hindbrain.log").read_text(encoding="utf-8")
 
 
 def test_the_newest_runtime_gets_stdin_and_the_recorded_one_is_the_fallback(home):
     command = launcher_for(home, program(home / "recorded", """echo '{"from": "recorded"}'"""))
     newest = program(home / "newest", "echo a banner; /bin/cat")
-    program(home / ".hindbrain" / "runtime" / "python", "").write_text(f"{newest}\n9.0\n")
+    program(home / ".hindbrain" / "runtime" / "python", "").write_text(f"{newest}\n9.0\n", encoding="utf-8")
     assert fire(command, '{"text": "Đà Nẵng 部署 🎉 \\\\n %s"}') == {"text": "Đà Nẵng 部署 🎉 \\n %s"}
     newest.unlink()
     assert fire(command) == {"from": "recorded"}
@@ -77,7 +77,9 @@ def test_a_lost_or_broken_runtime_gives_an_empty_reply_and_a_log_line(home, body
 
 def install_sh(host, *arguments, path):
     command = [REPOSITORY / "hooks" / host / "install.sh", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, env={**os.environ, "PATH": str(path)})
+    return subprocess.run(
+        command, capture_output=True, text=True, env={**os.environ, "PATH": str(path)}, encoding="utf-8"
+    )
 
 
 @pytest.fixture

@@ -41,7 +41,9 @@ def project(home):
 def test_the_written_file_is_as_reviewed(home, snapshot, host, variant):
     assert install_hooks(host, variant=variant)["outcome"] == "created"
     snapshot.snapshot_dir = SNAPSHOTS
-    snapshot.assert_match(hook_file(host).read_text().replace(str(home), "/home/ada"), f"{host}-{variant}.json")
+    snapshot.assert_match(
+        hook_file(host).read_text(encoding="utf-8").replace(str(home), "/home/ada"), f"{host}-{variant}.json"
+    )
     assert hooks_status(host, "user")["hooks"][0]["variant"] == variant
 
 
@@ -101,9 +103,14 @@ def test_a_hook_that_the_user_put_into_our_group_stays():
 def test_hooks_that_joined_a_cursor_file_of_ours_keep_its_version():
     install_hooks("cursor")
     file = hook_file("cursor")
-    write(file, file.read_text().replace('"hooks": {', '"hooks": {"afterFileEdit": [{"command": "x"}],'))
+    write(
+        file, file.read_text(encoding="utf-8").replace('"hooks": {', '"hooks": {"afterFileEdit": [{"command": "x"}],')
+    )
     uninstall_hooks("cursor")
-    assert json.loads(file.read_text()) == {"version": 1, "hooks": {"afterFileEdit": [{"command": "x"}]}}
+    assert json.loads(file.read_text(encoding="utf-8")) == {
+        "version": 1,
+        "hooks": {"afterFileEdit": [{"command": "x"}]},
+    }
 
 
 def test_one_event_can_have_several_entries_with_matchers():
@@ -150,7 +157,7 @@ def test_a_bad_file_is_refused_before_anything_is_written(home, capsys, text):
     file = write(hook_file("cursor"), text)
     assert run(["hooks", "install", "--host", "cursor"]) == 2
     assert "line 1, column" in capsys.readouterr().err
-    assert file.read_text() == text
+    assert file.read_text(encoding="utf-8") == text
     assert not (home / ".hindbrain").exists()
 
 
@@ -195,7 +202,7 @@ def test_a_moved_config_folder_is_used(home, monkeypatch, host, variable):
 
 @pytest.mark.parametrize(("name", "variant"), [("hooks.json", "full"), ("hooks.minimal.json", "minimal")])
 def test_the_examples_match_the_installer_which_takes_them_over(name, variant):
-    example = (REPOSITORY / "examples" / "cursor" / name).read_text()
+    example = (REPOSITORY / "examples" / "cursor" / name).read_text(encoding="utf-8")
     write(hook_file("cursor"), example.replace("/path/to/python", f"'{Path(sys.executable).as_posix()}'"))
     [status] = hooks_status("cursor", "user")["hooks"]
     assert (status["variant"], status["notes"]) == (variant, [])
@@ -213,7 +220,7 @@ def test_the_reference_covers_every_event(host, page):
 
 
 def test_the_repository_arms_no_hooks():
-    assert ".cursor/hooks.json" in (REPOSITORY / ".gitignore").read_text().splitlines()
+    assert ".cursor/hooks.json" in (REPOSITORY / ".gitignore").read_text(encoding="utf-8").splitlines()
     armed = [REPOSITORY / "hooks" / "hooks.json", *REPOSITORY.glob(".*-plugin/**/hooks.json")]
     assert [path for path in armed if path.exists()] == []
     assert [hook_file(host, REPOSITORY) for host in HOOK_HOSTS if hook_file(host, REPOSITORY).exists()] == []

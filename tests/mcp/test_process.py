@@ -80,6 +80,7 @@ def test_with_no_model_and_a_hub_that_never_answers_nothing_waits_for_it(monkeyp
             monkeypatch.delenv(name)
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.getsockname()[1]}")
         monkeypatch.delenv("HINDBRAIN_MODEL")
+        monkeypatch.delenv("PYTHONWARNDEFAULTENCODING", raising=False)  # The hub's client would trip it.
         with raw_server() as use:
             download, _ = hub.accept()
             use("mempalace_add_drawer", content="A walrus.")

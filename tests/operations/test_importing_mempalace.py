@@ -138,7 +138,7 @@ def test_facts_that_are_only_in_a_left_over_log_are_read_from_a_read_only_folder
 def test_the_facts_in_the_home_folder_go_only_with_the_configured_palace(config, home):
     other, sibling = write_palace(home / "other", ROWS), write_palace(config / "second", ROWS)
     assert objects_of_facts(other) == objects_of_facts(sibling) == []
-    (config / "config.json").write_text(json.dumps({"palace_path": "~/other"}))
+    (config / "config.json").write_text(json.dumps({"palace_path": "~/other"}), encoding="utf-8")
     assert objects_of_facts(other) == objects_of_facts(config) == ["Puffin"]
     assert objects_of_facts(config / "palace") == []
     assert objects_of_facts(shutil.copytree(config, home / "backup")) == ["Puffin"]
@@ -169,7 +169,7 @@ def test_a_damaged_database_is_a_clear_error(session, config, size):
 def test_bad_parts_are_reported_and_the_rest_is_taken(session, home):
     palace = write_palace(home / "p", [("bare", "No labels.", {}), row("x_chunk_000001", "An end.")])
     open_graph(palace, ("Puffin", "spring", None), ("Tern", None, "2020")).close()
-    (home / "tunnels.json").write_text(json.dumps([TUNNEL, 7, {"source": {}}]))
+    (home / "tunnels.json").write_text(json.dumps([TUNNEL, 7, {"source": {}}]), encoding="utf-8")
     reply = import_path(session, str(palace))
     assert (changes(reply), len(reply["problems"]), reply["success"]) == ([2, 1, 1, 0], 4, False)
     assert session.store.facts.all(None)[0].valid_to == "2020-12-31"
@@ -179,10 +179,18 @@ def test_imported_parts_follow_their_files(session, home):
     (project := home / "ferry").mkdir()
     rows = []
     for name in ("kept", "changed", "gone"):
-        (file := project / f"{name}.md").write_text(f"The {name} timetable.")
-        rows.append(row(name, file.read_text(), source_file=str(file), line_start=1, source_mtime=file.stat().st_mtime))
+        (file := project / f"{name}.md").write_text(f"The {name} timetable.", encoding="utf-8")
+        rows.append(
+            row(
+                name,
+                file.read_text(encoding="utf-8"),
+                source_file=str(file),
+                line_start=1,
+                source_mtime=file.stat().st_mtime,
+            )
+        )
     import_path(session, str(write_palace(home / "p", rows)))
-    (project / "changed.md").write_text("A newer timetable.")
+    (project / "changed.md").write_text("A newer timetable.", encoding="utf-8")
     (project / "gone.md").unlink()
     hits = search(session, "timetable")["results"]
     assert {hit["text"].split()[1] for hit in hits if hit.get("stale")} == {"changed", "gone"}
@@ -200,7 +208,7 @@ def test_importing_again_does_not_bring_back_what_sync_dropped(session, home):
     palace = str(write_palace(home / "p", [row("gone", "The old timetable.", source_file=str(file), line_start=1)]))
     assert import_path(session, palace)["drawers"] == sync(session, apply=True)["removed_drawers"] == 1
     assert (import_path(session, palace)["passed_over"], texts_found(session, "timetable")) == (1, [])
-    file.write_text("The timetable is back.")
+    file.write_text("The timetable is back.", encoding="utf-8")
     mine(session, [str(file.parent)])
     assert texts_found(session, "timetable") == ["The timetable is back."]
 

@@ -122,10 +122,10 @@ def test_merges_and_empty_huge_or_oddly_encoded_commits_are_all_kept(session, re
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a shell script")
 def test_nothing_that_the_config_names_is_run(session, repository, home):
-    (repository / ".gitattributes").write_text("* diff=odd\n")
+    (repository / ".gitattributes").write_text("* diff=odd\n", encoding="utf-8")
     commit(repository, "One", "a")
     commit_raw(repository, b"gpgsig -----BEGIN PGP SIGNATURE-----\n x\n -----END PGP SIGNATURE-----\n\nSigned\n")
-    (program := home / "program").write_text(f"#!/bin/sh\ntouch '{home}/ran'\n")
+    (program := home / "program").write_text(f"#!/bin/sh\ntouch '{home}/ran'\n", encoding="utf-8")
     program.chmod(0o755)
     settings = "core.pager pager.diff-tree core.fsmonitor diff.external diff.odd.textconv gpg.program"
     for name, value in {**dict.fromkeys(settings.split(), program), "log.showSignature": "true"}.items():

@@ -19,7 +19,7 @@ def test_a_helper_written_twice_is_suggested_and_saved_and_named_the_third_time(
     claude.hindbrain("setup")
     claude.install_hooks("--recall")
     for name in "abc":
-        (claude.project / f"{name}.csv").write_text("port,ship\nOslo,Vega\noslo,Lyra\n")
+        (claude.project / f"{name}.csv").write_text("port,ship\nOslo,Vega\noslo,Lyra\n", encoding="utf-8")
     claude.ask("Count the ports.", claude.shell(tally_command("a.csv", "port", "counts")), Say("Two."))
     claude.ask("Count the ships.", claude.shell(tally_command("b.csv", "ship", "seen")), Say("One each."))
     (suggestion,) = json.loads(claude.hindbrain("suggest", "--json"))["suggestions"]
@@ -44,7 +44,7 @@ def test_a_decision_a_remedy_and_a_script_come_back_unasked(host):
     host.ask(DECISION, failing, host.shell("touch tidal.py"), failing, Say("It imports now."))
     (host.project / "tidal.py").unlink()
     (scripts := host.home / ".muscle-memory" / "scripts").mkdir(parents=True)
-    (scripts / "tally_column.py").write_text(TALLY_SCRIPT)
+    (scripts / "tally_column.py").write_text(TALLY_SCRIPT, encoding="utf-8")
     (decision,) = [drawer for drawer in captured() if drawer.text == DECISION]
 
     turn = host.ask("What did we decide about the billing database?", failing, host.shell(tally_command()), Say("Yes."))

@@ -21,7 +21,7 @@ _GENERIC_SPEAKERS = ("", "user", "assistant", "subagent", "tool")
 
 CARD_FIELDS = (
     ("number", "I"), ("drawer", "I"), ("wing", "I"), ("thread", "I"), ("room", "I"), ("said", "q"),
-    ("length", "H"), ("distinct", "H"), ("siblings", "H"), ("kind", "B"), ("voice", "B"),
+    ("length", "H"), ("distinct", "H"), ("siblings", "H"), ("kind", "B"), ("voice", "B"), ("asks", "B"),
 )  # fmt: skip
 _PLACE = struct.Struct("<" + "".join(code for _, code in CARD_FIELDS[:4]))
 _TRAITS = struct.Struct("<" + "".join(code for _, code in CARD_FIELDS[4:]))
@@ -69,7 +69,7 @@ def index_entries(drawer: Drawer) -> list[IndexEntry]:
     for start, stop in spans:
         counts = analyser.count_terms(f"{heading} {drawer.text[start:stop]}")
         sizes = (min(size, _LARGEST_COUNT) for size in (counts.total(), len(counts), len(spans)))
-        traits = _TRAITS.pack(room, said, *sizes, *kind_and_voice)
+        traits = _TRAITS.pack(room, said, *sizes, *kind_and_voice, drawer.text.find("?", start, stop) >= 0)
         tokens = " ".join(analyser.index_tokens(counts))
         entries.append(IndexEntry(start, stop, tokens, traits, wants_vector=drawer.kind != "tool"))
     return entries

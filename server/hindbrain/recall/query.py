@@ -13,6 +13,18 @@ _MOST_LITERALS = 8
 _ASKING_TERMS = frozenset(
     content_terms("happen discuss talk work ask say tell go remember conversation session chat thing anything summary")
 )
+# Words that frame a question more often than they are its subject.
+_FRAMING_TERMS = frozenset(
+    content_terms(
+        "ago currently day discuss first get go kind know last like likely long make mention month need new past recall"
+        " recently recommend remember remind say sort suggest take talk tell thing think time total try type usually"
+        " want week year"
+    )
+)
+_FRAMING_WEIGHT = 0.6
+_DATE_TERM_WEIGHT = 0.3  # A date in a query is mostly about when; its digits are also in every log.
+_ABOUT_ME = re.compile(r"(?i)(?<![\w./-])(?:(?<!how do )(?<!how can )i|my)(?![\w/-])").search
+_ABOUT_YOU = re.compile(r"(?i)\b(?:your|did you|you (?:\w+ed|said|told|gave|made|wrote|found|ran))\b").search
 _AROUND_A_WORD = "\"'`“”‘’()[]{},;?!"
 # What makes a word code: punctuation inside or before it, a trailing + or #, or a capital after a small letter.
 _LOOKS_LIKE_CODE = re.compile(r"\w[^\w\s'’]+\w|^[^\w\s]+\w|[+#]$|_|[a-z][A-Z]").search
@@ -26,6 +38,14 @@ class Query(NamedTuple):
     topic: str  # The text without its dates; empty if it only asks what happened at some time.
     literals: list[str]  # In lower case; a passage that holds one exactly ranks higher.
     periods: list[Period]
+
+    @property
+    def is_personal(self) -> bool:
+        """Whether it asks about the user, and not about what the assistant said or how to do something."""
+        return bool(_ABOUT_ME(self.text)) and not _ABOUT_YOU(self.text)
+
+    def weight_of(self, term: str) -> float:
+        return _DATE_TERM_WEIGHT if term in self.date_terms else _FRAMING_WEIGHT if term in _FRAMING_TERMS else 1.0
 
 
 def parse_query(text: str, now: datetime | None, within: Period | None = None) -> Query:

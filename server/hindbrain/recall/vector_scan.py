@@ -40,15 +40,18 @@ class VectorScan:
 
     def cosines(self, query: Vector, passages: Numbers) -> tuple[Numbers, Scores]:
         """For those of `passages` that have a vector."""
+        known, vectors = self.unit_vectors(passages, len(query))
+        # einsum stays on one core, where a matrix product would wake BLAS's thread pool.
+        return known, np.einsum("ij,j->i", vectors, query)
+
+    def unit_vectors(self, passages: Numbers, width: int) -> tuple[Numbers, Scores]:
         rows = self._store.vectors.get(self.model, passages.tolist())
         packed = np.frombuffer(b"".join([data for _, data in rows]), np.int8)
-        if len(packed) != len(rows) * len(query):
+        if len(packed) != len(rows) * width:
             raise _damaged()
-        vectors = packed.reshape(len(rows), len(query)).astype(np.float32)
-        norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-        # einsum stays on one core, where a matrix product would wake BLAS's thread pool.
-        cosines = np.einsum("ij,j->i", vectors, query) / np.maximum(norms, 1)
-        return np.array([number for number, _ in rows], np.int32), cosines
+        vectors = packed.reshape(len(rows), width).astype(np.float32)
+        vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1)[:, None]
+        return np.array([number for number, _ in rows], np.int32), vectors
 
     def _from_index(self, query: Vector, allowed: Mask) -> Numbers | None:
         """The store's index knows no filter, so its answer counts only if most of it passes. Else the scan decides."""

@@ -12,7 +12,8 @@ from hindbrain.palace.writing import Writer
 from hindbrain.recall.backfill import all_cores, embed_pending
 from hindbrain.recall.embedder import Embedder
 from hindbrain.recall.query import parse_query
-from hindbrain.recall.searcher import Hit, Searcher
+from hindbrain.recall.reading import Hit
+from hindbrain.recall.searcher import Searcher
 from hindbrain.scripts.index import purpose_of
 from hindbrain.scripts.library import Library
 

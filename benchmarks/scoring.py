@@ -1,0 +1,44 @@
+"""How a list of hits is scored against a question's evidence."""
+
+import statistics
+from collections.abc import Iterable, Sequence
+
+from datasets import Question
+
+READ_CHARS = 4_000
+
+
+def by_conversation(question: Question, hits: Sequence[dict]) -> dict[str, float]:
+    """Conversations rank by their first hit."""
+    ranked = list(dict.fromkeys(hit.get("conversation") for hit in hits))
+    gold = question.conversations
+    figures = {f"recall@{k}": len(gold.intersection(ranked[:k])) / len(gold) for k in (5, 10)}
+    figures |= {"hit@1": float(bool(gold.intersection(ranked[:1]))), "all@5": float(gold <= set(ranked[:5]))}
+    if question.messages:
+        read = list(_first_read(hits))
+        whole = [any(name == found and text in part for found, part in read) for name, text in question.messages]
+        figures["evidence@4k"] = statistics.mean(whole)
+    return figures
+
+
+def by_drawer(gold: Iterable[str], hits: Sequence[dict]) -> dict[str, float]:
+    """Any one of the gold drawers answers the question."""
+    rank = next((rank for rank, hit in enumerate(hits, 1) if hit["drawer_id"] in gold), None)
+    return {f"hit@{k}": float(rank is not None and rank <= k) for k in (1, 5, 10)}
+
+
+def percentages(scored: Iterable[dict[str, float]]) -> dict[str, float]:
+    columns: dict[str, list[float]] = {}
+    for figures in scored:
+        for name, value in figures.items():
+            columns.setdefault(name, []).append(value)
+    return {name: 100 * statistics.mean(values) for name, values in columns.items()}
+
+
+def _first_read(hits: Sequence[dict]) -> Iterable[tuple[str, str]]:
+    left = READ_CHARS
+    for hit in hits:
+        if left <= 0:
+            return
+        yield hit.get("conversation"), hit["text"][:left]
+        left -= len(hit["text"])
