@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from hindbrain.operations.drawers import add_drawer, find_drawer
@@ -31,6 +32,29 @@ def test_by_keyboard_alone_a_search_leads_to_its_message(session, home, visit):
     expect(page.get_by_text("forty fathoms")).to_be_visible()
     page.go_back()
     expect(page.locator("#results mark")).to_have_text(["cormo"])
+
+
+@pytest.mark.parametrize(("address", "hits"), [("/", 2), ("/wing?wing=birds", 1)])
+def test_typing_on_an_overview_shows_hits_and_clearing_brings_it_back(session, visit, address, hits):
+    add_drawer(session, "A cormorant nests.", "birds")
+    add_drawer(session, "The cormorant is our mascot.", "app")
+    page = visit()
+    page.goto(address)
+    overview, chart = page.url, page.get_by_role("heading", name="Activity")
+    page.keyboard.press("/")
+    page.keyboard.type("cormorant")
+    expect(page.locator("#results mark")).to_have_text(["cormorant"] * hits)
+    expect(chart).to_be_hidden()
+    page.get_by_role("searchbox").fill("")
+    expect(chart).to_be_visible()
+    expect(page).to_have_url(overview)
+    page.keyboard.type("nests")
+    expect(page.locator("#results mark")).to_have_text(["nests"])
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/drawer/**")
+    page.go_back()
+    expect(page.locator("#results mark")).to_have_text(["nests"])
 
 
 def test_without_javascript_things_can_be_found_edited_ended_and_forgotten(session, home, visit):

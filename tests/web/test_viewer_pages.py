@@ -42,6 +42,14 @@ def test_home_shows_wings_rooms_activity_and_failing_capture(session, home, clie
     assert len(links_in(client.get(march).text, "/drawer/")) == 2
 
 
+def test_home_offers_hooks_only_for_the_hosts_on_this_machine(home, client, monkeypatch):
+    monkeypatch.setenv("PATH", str(home))
+    assert "No host with hooks was found" in client.get("/").text
+    (home / ".codex").mkdir()
+    page = client.get("/").text
+    assert "--host codex" in page and "--host cursor" not in page
+
+
 def test_a_hit_opens_its_page_of_a_long_conversation_and_paging_misses_nothing(session, home, client):
     drawers = long_talk(session, home)
     page = client.get(hits(client, "q=cormorants")[0]).text

@@ -14,7 +14,14 @@ function dropToken() {
 
 function searchAsYouType() {
   const results = document.getElementById("results");
+  const ownAddress = location.href;
   let timer, request;
+
+  function restorePage() {
+    results.replaceChildren();
+    results.removeAttribute("aria-busy");
+    history.replaceState(null, "", ownAddress);
+  }
 
   async function search() {
     request = new AbortController();
@@ -39,7 +46,8 @@ function searchAsYouType() {
   form.addEventListener("input", () => {
     clearTimeout(timer);
     request?.abort();
-    timer = setTimeout(search, PAUSE_MS);
+    if (results.matches(".in-place") && !form.elements.q.value.trim()) restorePage();
+    else timer = setTimeout(search, PAUSE_MS);
   });
   form.elements.q.setSelectionRange(form.elements.q.value.length, form.elements.q.value.length);
 }
