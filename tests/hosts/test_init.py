@@ -32,6 +32,7 @@ def test_yes_sets_up_the_hosts_found_and_mines_but_adds_no_hooks(home, session, 
     output = capsys.readouterr().out
     assert "Found Claude Code, Codex." in output
     assert "hindbrain hooks install --host codex" in output
+    assert "`hindbrain ui`" in output
     assert {path.name for path in home.iterdir()} == {".claude", ".codex", ".hindbrain"}
     assert (home / ".claude/skills/hindbrain").is_dir() and (home / ".codex/config.toml").is_file()
     assert texts_found(session, "gauge") == ["The gauge reads in bar."]

@@ -79,6 +79,7 @@ def _next_steps(replies: dict[Host, Reply], mined: bool) -> list[str]:
     if not mined:
         steps.append("`hindbrain mine` takes in this machine's agent history.")
     steps.append("Ask your agent about past work, or try `hindbrain search WORDS`.")
+    steps.append("`hindbrain ui` shows what is stored, in a browser, where you can correct or forget it.")
     return [*steps, "`hindbrain doctor` checks that everything works."]
 
 
