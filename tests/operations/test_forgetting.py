@@ -38,15 +38,16 @@ def project(home):
 
 @pytest.mark.parametrize("chosen", [{"conversation": "claude-1"}, {"source": "talk.jsonl"}, {"source": "~/chats"}])
 def test_a_forgotten_conversation_stays_out_with_its_subagents_and_later_turns(session, home, chosen):
-    write(home / "chats" / "talk.jsonl", claude("xylograph"))
+    write(home / "chats" / "talk.jsonl", claude("xylograph", branch="xylograph"))
     write(home / "chats" / "agent-a.jsonl", claude(user("xylograph too"), agent="a"))
     write(home / "other.jsonl", claude("kept", session="claude-2"))
     mine(session, ["chats", "other.jsonl"])
     export_file(session, "before.jsonl")
     assert forget(session, **chosen) == {"success": True}
     assert files_holding(home / ".hindbrain", "xylograph") == []
-    mine(session, [str(write(home / "copy.jsonl", claude("xylograph", "A later turn")))])
+    mine(session, [str(write(home / "copy.jsonl", claude("xylograph", "A later turn", branch="xylograph")))])
     import_path(session, "before.jsonl")
+    assert files_holding(home / ".hindbrain", "xylograph") == []
     assert texts(session) == ["kept"]
 
 

@@ -51,6 +51,7 @@ class Capture:
         self._wings: dict[tuple[str, str], str | None] = {}
         self._counted_in_dry_run: set[str] = set()
         self._awaiting_result: set[str] = set()
+        self._holds_forgotten = False  # Of the current file, whose bookmark must then say nothing about it.
 
     def transcript(self, path: str) -> Iterator[int]:
         """Capture what is new in a file. Yields the bytes read after each step; stopping there loses nothing."""
@@ -74,7 +75,7 @@ class Capture:
         drafts: dict[str, _Draft] = {}
         said_at = times.stamp_of(status.st_mtime) or times.now()
         why_empty = "" if bookmark.resume else "a transcript with no messages"
-        excluded = False
+        excluded = self._holds_forgotten = False
         for event in events:
             if isinstance(event, Problem):
                 self._tally.problem(bookmark.path, event.place, event.reason)
@@ -105,7 +106,9 @@ class Capture:
 
     def _flush(self, drafts: dict[str, _Draft], bookmark: Bookmark | None) -> None:
         """The drawers and the bookmark that covers them go in together."""
-        unseen = self._writer.unseen(list(drafts))
+        banned = self._writer.banned([draft.drawer for draft in drafts.values()])
+        unseen = self._writer.unseen(list(drafts)) - banned
+        self._holds_forgotten |= bool(banned)
         if self._options.dry_run:
             added = [drafts[key].drawer for key in unseen - self._counted_in_dry_run]
             completed = unseen & self._counted_in_dry_run
@@ -121,7 +124,7 @@ class Capture:
                 new = {drawer.id for drawer in added}
                 completed = self._complete([d for d in drafts.values() if d.result and d.drawer.id not in new])
                 if bookmark:
-                    self._store.ledger.put_bookmark(bookmark)
+                    self._store.ledger.put_bookmark(bookmark._replace(resume="") if self._holds_forgotten else bookmark)
         self._tally.count(added)
         self._tally.completed += len(completed - self._awaiting_result)
         self._tally.known += len(drafts) - len(added) - len(completed)

@@ -64,7 +64,7 @@ class Writer:
         """Store the drawers that are new, not blank and not forgotten, and return them."""
         with self._store.writing():
             wanted = self.unseen([item.drawer.id for item in batch])
-            wanted -= self._banned([item.drawer for item in batch if item.drawer.id in wanted])
+            wanted -= self.banned([item.drawer for item in batch if item.drawer.id in wanted])
             new = []
             for item in batch:
                 if item.drawer.id in wanted and item.drawer.text.strip():
@@ -106,7 +106,15 @@ class Writer:
         with store.writing():
             store.ledger.put_tombstones([t._replace(wing=self._clean_label(t.wing)) for t in tombstones])
             keys = {kind: [t.key for t in tombstones if t.kind == kind] for kind in ("drawer", "fact", "tunnel")}
-            drawers = store.drawers.existing(keys["drawer"]) | self._covered_by(tombstones)
+            threads = self._threads_banned_by(tombstones)
+            covered = (drawer for thread in threads for drawer in store.drawers.each_in(thread, Filter()))
+            drawers = store.drawers.existing(keys["drawer"]) | {
+                d.id for d in covered if d.conversation or d.kind == "file"
+            }
+            for thread in threads:
+                # Where to resume says which folder and branch it was in, and holds hashes of its text.
+                if bookmark := store.ledger.bookmark(thread.source):
+                    store.ledger.put_bookmark(bookmark._replace(resume=""))
             facts = list(store.facts.get(keys["fact"]))
             tunnels = [tunnel.id for tunnel in store.tunnels.all() if tunnel.id in keys["tunnel"]]
             store.facts.remove(facts)
@@ -142,7 +150,7 @@ class Writer:
                 self._store.ledger.set_value(SCRUB_PENDING, None)
         return True
 
-    def _banned(self, drawers: Sequence[Drawer]) -> set[str]:
+    def banned(self, drawers: Sequence[Drawer]) -> set[str]:
         """The ids of those from a conversation or a file that was forgotten as a whole."""
         origins: dict[tuple[str, str, str], list[Drawer]] = {}
         for drawer in drawers:
@@ -151,11 +159,9 @@ class Writer:
         bans = ((ban_on(group[0]), group) for group in origins.values())
         return {d.id for (kind, key), group in bans if self._store.ledger.tombstones(kind, [key]) for d in group}
 
-    def _covered_by(self, tombstones: Sequence[Tombstone]) -> set[str]:
+    def _threads_banned_by(self, tombstones: Sequence[Tombstone]) -> list[Thread]:
         bans = {(t.kind, t.key) for t in tombstones if t.kind in ("conversation", "source")}
-        threads = [thread for thread in self._store.drawers.threads(Filter()) if ban_on(thread) in bans] if bans else []
-        drawers = (drawer for thread in threads for drawer in self._store.drawers.each_in(thread, Filter()))
-        return {drawer.id for drawer in drawers if drawer.conversation or drawer.kind == "file"}
+        return [thread for thread in self._store.drawers.threads(Filter()) if ban_on(thread) in bans] if bans else []
 
     def _clean_detail(self, value: object) -> object:
         if isinstance(value, list):
