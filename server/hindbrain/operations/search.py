@@ -1,4 +1,5 @@
 import os
+import time
 from datetime import datetime
 
 from hindbrain.ingest.staleness import is_stale
@@ -39,6 +40,7 @@ def search(
     limits.check_range(max_chars, "max_chars", 1, limits.REPLY_CHARS)
     where = make_filter(session, wing, room, kind, source_file, since, before)
     parsed = parse_query(query, datetime.now().astimezone(), _period_of(where))
+    session.palace.searched_at = time.monotonic()
     embedder, notes = indexing.ready_to_search(session.palace)
     found = session.palace.searcher.search(parsed, where, limit, embedder, "" if wing else session.project_wing())
     results: list[Reply] = []

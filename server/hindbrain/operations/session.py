@@ -30,6 +30,7 @@ class Palace:
         self.settings = settings
         self.offers_scripts = offers_scripts
         self._options = (patience, create)
+        self.searched_at = float("-inf")  # By the monotonic clock.
         self._lock = allocate_lock()
         self._store: Store | None = None
         self._model: Model | None = None

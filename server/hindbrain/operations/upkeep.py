@@ -1,6 +1,7 @@
 """A server's one background thread: it fetches the model, computes vectors, scrubs and looks for suggestions."""
 
 import threading
+import time
 
 from hindbrain.operations.indexing import embedding_lock
 from hindbrain.operations.session import Palace, Session
@@ -44,6 +45,9 @@ class Upkeep:
                 pause = _RECONNECT_SECONDS if isinstance(error, UnreachableError) else _RETRY_SECONDS
 
     def _scan_some(self) -> bool:
+        # Unlike embedding, it holds Python's lock, which would slow an agent that is in the middle of searching.
+        if time.monotonic() - self._palace.searched_at < _POLL_SECONDS:
+            return False
         scan, self._scan = self._scan, None
         if scan is None and self._palace.offers_scripts and is_due(self._palace.store):
             scan = Scan(Session(self._palace))

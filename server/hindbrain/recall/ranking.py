@@ -40,6 +40,7 @@ class Signals(NamedTuple):
 
     keywords: Scores  # By passage number.
     meaning: Scores | None  # By passage number; NaN where a passage has no vector, or was not compared.
+    on_subject: Numbers  # The passages among which the very best are to be found.
     # The rest have one entry for each candidate.
     exchange: Scores
     conversation: Scores
@@ -76,8 +77,7 @@ def score(catalog: Catalog, passages: Numbers, signals: Signals, weights: Weight
     for share, others in zip(shares, neighbours, strict=True):
         # A long text gains nothing from its own other parts.
         context = np.maximum(context, share * own(others) * (catalog["drawer"][others] != catalog["drawer"][passages]))
-    on_subject = total if signals.meaning is None else np.nan_to_num(signals.meaning[passages])
-    conversation = signals.conversation + _dwelling(catalog, passages, on_subject)
+    conversation = signals.conversation + _dwelling(catalog, passages, signals)
     # A note, a file or a tool call has no conversation to back it, so it stands in for its own.
     is_message = catalog["kind"][passages] == KINDS.index("message")
     context, conversation = np.where(is_message, context, 0.5 * total), np.where(is_message, conversation, 2 * total)
@@ -119,10 +119,11 @@ def _announces_a_call(catalog: Catalog, passages: Numbers) -> Mask:
     return np.asarray(is_remark & is_call & (catalog["thread"][following] == catalog["thread"][passages]))
 
 
-def _dwelling(catalog: Catalog, passages: Numbers, scores: Scores) -> Scores:
+def _dwelling(catalog: Catalog, passages: Numbers, signals: Signals) -> Scores:
     """How much each passage's conversation has of the best matches. Cubes let a few good ones beat many poor ones."""
-    chosen = best(np.arange(len(passages), dtype=np.int32), scores, _ON_SUBJECT)
-    chosen = chosen[catalog["kind"][passages[chosen]] == KINDS.index("message")]
+    scores = signals.keywords if signals.meaning is None else signals.meaning
+    chosen = best(signals.on_subject, scores[signals.on_subject], _ON_SUBJECT)
+    chosen = chosen[catalog["kind"][chosen] == KINDS.index("message")]
     threads = catalog["thread"][passages]
-    by_thread = np.cbrt(np.bincount(threads[chosen], scores[chosen] ** 3, int(threads.max(initial=0)) + 1))
+    by_thread = np.cbrt(np.bincount(catalog["thread"][chosen], scores[chosen] ** 3, int(threads.max(initial=0)) + 1))
     return np.asarray(by_thread[threads] / max(float(by_thread.max()), 1))

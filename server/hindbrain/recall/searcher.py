@@ -1,6 +1,7 @@
 """Finds the best passages for a query: gathers candidates and signals, and has `ranking` score them."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ _DAYS_OF_GRACE = (1, 7)
 _FULL_MATCH_SHARE = 0.5
 # A word or two ask for the texts that hold them. A question may be answered by the message next to those.
 _TERMS_OF_A_QUESTION = 3
-_BEST_WITH_NEIGHBOURS = 20
+_LEADERS = 60  # The best by keywords and by meaning, whose neighbours are candidates too.
 
 
 class Found(NamedTuple):
@@ -49,7 +50,6 @@ class Searcher:
     def search(self, query: Query, where: Filter, limit: int, embedder: Embedder | None, project: str = "") -> Found:
         if not query.terms and not query.periods:
             return self._by_punctuation(query.text.strip(), where, limit)
-        vector = embedder.embed(query.topic) if embedder and query.topic else None
         with self._lock:
             if (generation := self._store.index.generation()) != self._generation:
                 self._start_anew(generation)
@@ -57,8 +57,7 @@ class Searcher:
                 self._scan = VectorScan(self._store, embedder.identity)
             self._catalog.refresh()
             scope = self._catalog.scope(where)
-            keywords = self._keywords.score({term: query.weight_of(term) for term in query.terms}, scope)
-            meaning = None if vector is None else Meaning(self._scan, vector, scope.allowed, self.weights.feedback)
+            keywords, meaning = self._match(query, scope, embedder)
             passages, scores = self._rank(query, scope, keywords, meaning, project, SEEDS)
             ranked = self._best_of_each_drawer(passages, scores, query, limit)
         hits = [hit for hit in ranked if not where.room or fold(hit.passage.drawer.room) == fold(where.room)]
@@ -72,6 +71,19 @@ class Searcher:
         self._keywords = Keywords(self._store, self._catalog)
         self._scan = VectorScan(self._store, "")
 
+    def _match(self, query: Query, scope: Scope, embedder: Embedder | None) -> tuple[KeywordScores, Meaning | None]:
+        terms = {term: query.weight_of(term) for term in query.terms}
+        if not embedder or not query.topic:
+            return self._keywords.score(terms, scope), None
+
+        def by_meaning() -> Meaning:
+            return Meaning(self._scan, embedder.embed(query.topic), scope.allowed, self.weights.feedback)
+
+        # Both halves spend their time in libraries that let other threads run.
+        with ThreadPoolExecutor(1) as pool:
+            meaning = pool.submit(by_meaning)
+            return self._keywords.score(terms, scope), meaning.result()
+
     def _rank(
         self, query: Query, scope: Scope, keywords: KeywordScores, meaning: Meaning | None, project: str, count: int
     ) -> tuple[Numbers, Scores]:
@@ -83,13 +95,15 @@ class Searcher:
             return ranking.worth(catalog, passages, in_project, query.is_personal, weights)
 
         # Worth is too slow for every match of a common word, so it only sifts the better ones.
-        matched = best(keywords.matched, keywords.by_passage[keywords.matched], 50 * count)
-        promise = keywords.by_passage[matched] * worth(matched)
+        matched = best(keywords.matched, keywords.by_passage[keywords.matched], 20 * count)
+        promise = keywords.by_passage[matched] * worth(matched) * (1 + weights.date * self._in_period(query, matched))
         seeds = [self._spread(matched, promise, count), self._said_then(query, scope, keywords, count)]
-        if len(query.terms) >= _TERMS_OF_A_QUESTION:
-            seeds.append(self._with_neighbours(best(matched, promise, _BEST_WITH_NEIGHBOURS), scope))
+        leaders = [best(matched, keywords.by_passage[matched], _LEADERS)]
         if meaning:
             seeds.append(self._spread(meaning.related, meaning.closeness * worth(meaning.related), count))
+            leaders.append(best(meaning.related, meaning.closeness, _LEADERS))
+        if meaning or len(query.terms) >= _TERMS_OF_A_QUESTION:
+            seeds.append(self._with_neighbours(union(leaders), scope))
         passages = union(seeds)
         # A best match that holds little of the query is no match worth 1: meaning should decide then.
         least_best = _FULL_MATCH_SHARE * sum(keywords.rarity.values()) if meaning else 0.0
@@ -99,7 +113,10 @@ class Searcher:
         conversation = keywords.by_thread[catalog["thread"][passages]] / (keywords.by_thread.max() or 1)
         signals = ranking.Signals(
             keywords=keywords.by_passage / (max(top, least_best) or 1),
-            meaning=meaning.scores(self._with_neighbours(passages, scope)) if meaning else None,
+            meaning=meaning.scores(union([self._with_neighbours(passages, scope), meaning.related]))
+            if meaning
+            else None,
+            on_subject=meaning.related if meaning else passages,
             exchange=exchange / (max(float(exchange.max(initial=0)), least_best) or 1),
             conversation=conversation * min(1.0, top / (least_best or 1e-9)),
             in_period=self._in_period(query, passages),
