@@ -14,6 +14,7 @@ _CLOSE_COSINE = 0.42  # A best match below this gets less than the full score.
 _MANY = 500
 _CHANCE_PER_DECADE = 0.08
 _EXAMPLES = 4
+_MERELY_NEAR = 500
 _FEWEST_FOR_FEEDBACK = 100
 
 
@@ -28,8 +29,10 @@ class Meaning:
         self._query, self._offset = query, np.float32(0)
         if len(near) >= _FEWEST_FOR_FEEDBACK:
             # Towards what sets the very nearest apart from the merely near, without moving the scale.
-            average = vectors.mean(axis=0)
-            examples = vectors[best(np.arange(len(near), dtype=np.int32), cosines, _EXAMPLES)].mean(axis=0)
+            rows = np.arange(len(near), dtype=np.int32)
+            examples, average = (
+                vectors[best(rows, cosines, count)].mean(axis=0) for count in (_EXAMPLES, _MERELY_NEAR)
+            )
             step = (feedback * (examples - average)).astype(np.float32)
             self._query, self._offset = query + step, (step * average).sum()
         self._cosines = np.full(len(allowed), np.nan, np.float32)

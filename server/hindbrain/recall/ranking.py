@@ -32,7 +32,7 @@ _NEIGHBOUR_SHARES = (1.0, 0.5)  # By distance.
 _ANSWER_SHARE = 2.2  # Of a message that follows a question.
 _EXCHANGE_SHARES = (0.9, 0.6, 0.7, 0.5)  # In the order of `neighbours_of`.
 _FULL_TEXT_TERMS = 30
-_ON_SUBJECT = 200  # The best passages, which show which conversations dwell on a subject.
+_ON_SUBJECT = 100  # The best passages, which show which conversations dwell on a subject.
 
 
 class Signals(NamedTuple):

@@ -20,7 +20,7 @@ from hindbrain.recall.query import Query
 from hindbrain.recall.reading import Hit, best_of_each_drawer
 from hindbrain.recall.vector_scan import VectorScan
 
-SEEDS = 400  # Candidates from each of keywords, vectors and dates.
+SEEDS = 500  # Candidates from each of keywords, vectors and dates.
 READ = 40  # The best candidates are read, to look for exact text and for repeats.
 _DAY = 86_400
 # What happened on a day is often told a little later, and time zones shift the day itself.
@@ -28,7 +28,7 @@ _DAYS_OF_GRACE = (1, 7)
 _FULL_MATCH_SHARE = 0.5
 # A word or two ask for the texts that hold them. A question may be answered by the message next to those.
 _TERMS_OF_A_QUESTION = 3
-_LEADERS = 60  # The best by keywords and by meaning, whose neighbours are candidates too.
+_LEADERS = 100  # The best by keywords and by meaning, whose neighbours are candidates too.
 
 
 class Found(NamedTuple):

@@ -8,8 +8,9 @@ from hindbrain.palace.store import Store
 from hindbrain.recall.catalog import Mask, Numbers, Scores, best, grown
 from hindbrain.recall.embedder import Vector, sign_bits
 
-CANDIDATES = 1_000
-_SHORTLIST = 12_000
+CANDIDATES = 1_600
+_FROM_AN_INDEX = 1_000  # The most that pgvector gives.
+_SHORTLIST = 28_000
 _SAMPLE_STEP = 13
 INDEXED_ABOVE = 12_000  # Passages in scope. Fewer are scanned even where the store has an index.
 _SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) * 2 - 1  # By byte.
@@ -57,10 +58,10 @@ class VectorScan:
         """The store's index knows no filter, so its answer counts only if most of it passes. Else the scan decides."""
         if np.count_nonzero(allowed) <= max(INDEXED_ABOVE, len(allowed) // 2):
             return None
-        near = np.array(self._store.vectors.nearest(self.model, sign_bits(query), CANDIDATES), np.int32)
+        near = np.array(self._store.vectors.nearest(self.model, sign_bits(query), _FROM_AN_INDEX), np.int32)
         near = near[near < len(allowed)]
         near = near[allowed[near]]
-        return near if len(near) > CANDIDATES * 3 // 4 else None
+        return near if len(near) > _FROM_AN_INDEX * 3 // 4 else None
 
     def _refresh(self, width: int) -> None:
         last = int(self._passages[self._count - 1]) if self._count else 0
