@@ -35,6 +35,7 @@ def with_vectors(store, count, width):
 def test_the_graph_serves_a_wide_search_and_a_narrow_filter_loses_nothing(store, database_url, monkeypatch):
     monkeypatch.setattr(vector_scan, "INDEXED_ABOVE", 100)
     monkeypatch.setattr(vector_scan, "CANDIDATES", 50)
+    monkeypatch.setattr(vector_scan, "_FROM_AN_INDEX", 50)
     vectors = with_vectors(store, 600, 384)
     scan = vector_scan.VectorScan(store, "model")
     order = np.argsort(-(vectors @ vectors[7])) + 1
