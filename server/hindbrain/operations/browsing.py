@@ -12,7 +12,6 @@ from hindbrain.palace.errors import HindbrainError, StorageError
 from hindbrain.palace.records import Filter
 
 _PREVIEW_CHARS = 200
-_MOST_IDS = 500
 
 
 def taxonomy(session: Session, wing: str = "") -> dict[str, dict[str, int]]:
@@ -59,7 +58,7 @@ def list_drawers(
 
 def get_drawers(session: Session, drawer_ids: Sequence[str]) -> Reply:
     """The drawers share one reply's room; one that is cut has a `next_offset`."""
-    limits.check_range(len(drawer_ids), "The number of drawer_ids", 1, _MOST_IDS)
+    limits.check_range(len(drawer_ids), "The number of drawer_ids", 1, limits.IDS_IN_A_CALL)
     results, room = [], limits.REPLY_CHARS
     for done, drawer_id in enumerate(drawer_ids):
         try:

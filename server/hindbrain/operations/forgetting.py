@@ -11,15 +11,15 @@ from hindbrain.operations.session import Reply, Session, without_empty
 from hindbrain.palace import facts, limits, times
 from hindbrain.palace.errors import HindbrainError, StorageError
 from hindbrain.palace.names import fold
-from hindbrain.palace.records import Drawer, Fact, Filter, Thread, Tombstone, Tunnel, conversation_key, source_key
+from hindbrain.palace.records import Drawer, Fact, Filter, Thread, Tombstone, Tunnel
 from hindbrain.palace.settings import is_inside
+from hindbrain.palace.writing import ban_on
 from hindbrain.recall.brief import clipped
 
 SCRUB_PENDING = (
     "It is gone from every search, but another process is reading the palace, so its bytes are not yet overwritten."
     " A running server, `hindbrain status` or `hindbrain doctor` finishes that."
 )
-MOST_IDS = 500
 _SAMPLES = 5
 _SAMPLE_CHARS = 100
 _PER_TRANSACTION = 2_000
@@ -48,10 +48,8 @@ class Doomed:
         """Also bans what they came from, of which a later version would bring the same text under new ids."""
         for drawer in drawers:
             self.take([drawer])
-            if drawer.conversation:
-                self.bans["conversation", conversation_key(drawer)] = drawer.wing
-            elif drawer.kind == "file":
-                self.bans["source", source_key(drawer)] = drawer.wing
+            if drawer.conversation or drawer.kind == "file":
+                self.bans[ban_on(drawer)] = drawer.wing
 
 
 def plan_forgetting(
@@ -111,7 +109,7 @@ def delete_drawer(session: Session, drawer_id: str) -> Reply:
 
 
 def delete_drawers(session: Session, drawer_ids: Sequence[str]) -> Reply:
-    limits.check_range(len(drawer_ids), "The number of drawer_ids", 1, MOST_IDS)
+    limits.check_range(len(drawer_ids), "The number of drawer_ids", 1, limits.IDS_IN_A_CALL)
     doomed, results = Doomed(), []
     for name in dict.fromkeys(drawer_ids):
         try:

@@ -6,6 +6,7 @@ NAME_CHARS = 128
 FACT_PART_CHARS = 1_000
 TOOL_RESULT_CHARS = 20_000
 RESULTS = 100
+IDS_IN_A_CALL = 500
 OFFSET = 10**9
 REPLY_CHARS = 100_000
 SCANNED_DRAWERS = 100_000  # A scan for exact text reads the text itself, so it stops this far back.
