@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hindbrain.palace.records import Kind, Speaker, make_id
+from hindbrain.palace.records import HOST_TITLE, Kind, Speaker, make_id
 from hindbrain.palace.tool_calls import Action, Outcome
 
 
@@ -66,6 +66,9 @@ class About(NamedTuple):
     commit: str = ""  # What was checked out when it began.
     pull_request: str = ""  # The URL of one that it opened or worked on.
     parent: str = ""  # The id of the conversation that it was forked or copied from.
+    title: str = ""
+    title_rank: int = HOST_TITLE
+    titled_at: str = ""  # Or the time of the last thing said before it was given.
 
 
 class Rewound(NamedTuple):

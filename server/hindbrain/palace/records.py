@@ -25,6 +25,8 @@ ID_LENGTH = 20  # Hex digits: 80 bits.
 EXACT_MARK = "="
 LIKELY_MARK = "~"
 EDITABLE_KINDS: tuple[Kind, ...] = ("note", "diary")
+# The ranks of a conversation's title: a summary that serves as one, one that the host made up, and the user's own.
+TITLE_RANKS = SUMMARY_TITLE, HOST_TITLE, USER_TITLE = range(3)
 
 
 def make_id(*identity: str) -> str:
@@ -128,11 +130,20 @@ class Conversation(NamedTuple):
     commit: str = ""  # What was checked out when it began, where the host records it.
     pull_requests: Sequence[str] = ()  # URLs.
     parent: str = ""  # The id of the conversation that it was forked or copied from.
+    title: str = ""  # The host's own. Empty if it has none.
+    title_rank: int = SUMMARY_TITLE
+    titled_at: str = ""
 
     def updated(self, later: "Conversation") -> "Conversation":
-        """What is known stays, and pull requests add up."""
+        """What is known stays, and pull requests add up. The title of the higher rank wins, and then the later."""
         merged = Conversation._make(known or new for known, new in zip(self, later, strict=True))
-        return merged._replace(pull_requests=list(dict.fromkeys([*self.pull_requests, *later.pull_requests])))
+        named = max(later, self, key=lambda one: (bool(one.title), one.title_rank, one.titled_at))
+        return merged._replace(
+            pull_requests=list(dict.fromkeys([*self.pull_requests, *later.pull_requests])),
+            title=named.title,
+            title_rank=named.title_rank,
+            titled_at=named.titled_at,
+        )
 
 
 class Thread(NamedTuple):

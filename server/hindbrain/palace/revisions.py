@@ -30,7 +30,7 @@ _Record = TypeVar("_Record", bound=Record)
 # The fields that may hold a user's words, apart from a drawer's text. One that is missing here is never redacted.
 _LABELS = {
     Wing: ("name", "keys", "former_names"),
-    Conversation: ("host", "conversation", "folder", "remote", "commit", "pull_requests", "parent"),
+    Conversation: ("host", "conversation", "folder", "remote", "commit", "pull_requests", "parent", "title"),
     Drawer: ("wing", "room", "speaker", "source", "host", "conversation", "agent", "branch", "details"),
     Fact: ("wing", "subject", "predicate", "object", "source_file", "source_drawer", "added_by", "ended_by"),
     Tunnel: (

@@ -13,6 +13,7 @@ from hindbrain.ingest.events import Problem, Unreadable
 from hindbrain.palace import forgotten_text
 from hindbrain.palace.records import (
     KINDS,
+    TITLE_RANKS,
     Conversation,
     Details,
     Drawer,
@@ -38,6 +39,7 @@ _TYPES: dict[str, Any] = {
 _NAMES = {kind: name for name, kind in _TYPES.items()}
 _JSON_TYPES = {
     "position": int,
+    "title_rank": int,
     "details": dict,
     "keys": list,
     "former_names": list,
@@ -46,7 +48,7 @@ _JSON_TYPES = {
 }
 _DETAIL_TYPES: dict[str, Any] = {name: get_origin(kind) or kind for name, kind in Details.__annotations__.items()}
 _TEXT_DETAILS = {name for name, kind in _DETAIL_TYPES.items() if kind not in (int, list)}
-_TIMES = ("said_at", "changed_at", "forgotten_at", "created_at", "valid_from", "valid_to")
+_TIMES = ("said_at", "changed_at", "forgotten_at", "created_at", "valid_from", "valid_to", "titled_at")
 _AS_STORED = re.compile(r"(\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d{6})?Z)?)?")
 _LONGEST_ID = 200
 
@@ -162,6 +164,8 @@ def _is_valid(name: str, value: Any) -> bool:
         return 0 < len(value) <= _LONGEST_ID and value.isprintable()
     if name in _TIMES:
         return not value or times.stamp_of(value) is not None
+    if name == "title_rank":
+        return value in TITLE_RANKS
     if name == "details":
         others = (key for key in _DETAIL_TYPES.keys() - _TEXT_DETAILS if value.get(key) is not None)
         return all(_is_exactly(value[key], _DETAIL_TYPES[key]) for key in others)

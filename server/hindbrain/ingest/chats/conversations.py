@@ -1,5 +1,6 @@
 """Chooses each conversation's wing during a capture, and gathers its record."""
 
+from hindbrain.base.charsets import whole_characters
 from hindbrain.base.project import find_project, normalise_remote
 from hindbrain.ingest.events import About, Origin
 from hindbrain.palace.records import Conversation, conversation_key
@@ -34,6 +35,8 @@ class OpenConversations:
     def note(self, about: About) -> None:
         record, urls = self._open(about.origin), [about.pull_request] if about.pull_request else []
         said = record._replace(commit=about.commit, pull_requests=urls, parent=about.parent)
+        if title := whole_characters(" ".join(about.title.split())):
+            said = said._replace(title=title, title_rank=about.title_rank, titled_at=about.titled_at)
         self._records[about.origin[:2]] = record.updated(said)
 
     def save(self) -> None:

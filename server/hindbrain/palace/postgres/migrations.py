@@ -61,7 +61,7 @@ UPDATE wings SET target = num;
 ALTER TABLE wings ADD is_automatic bigint NOT NULL DEFAULT 0;
 CREATE TABLE conversations (
     key {_KEY}, host {_TEXT}, conversation {_TEXT}, folder {_TEXT}, remote {_TEXT},
-    head {_TEXT}, pull_requests {_TEXT}, parent {_TEXT}
+    head {_TEXT}, pull_requests {_TEXT}, parent {_TEXT}, title {_TEXT}, title_rank bigint NOT NULL, titled_at {_TEXT}
 );
 {_CLUES};
 DROP INDEX aliases_by_drawer;

@@ -11,7 +11,8 @@ _WING = (
     "SELECT w.name FROM wings w WHERE w.num = (SELECT wing FROM drawers"
     f" WHERE thread = (SELECT min(t.num) {_OWN_THREADS}) ORDER BY position LIMIT 1)"
 )
-_SELECT = f"SELECT host, conversation, ({_WING}), folder, remote, head, pull_requests, parent FROM conversations c"
+_COLUMNS = "folder, remote, head, pull_requests, parent, title, title_rank, titled_at"
+_SELECT = f"SELECT host, conversation, ({_WING}), {_COLUMNS} FROM conversations c"
 
 
 class ConversationTable:
@@ -19,12 +20,13 @@ class ConversationTable:
         self._database = database
 
     def put(self, conversation: Conversation) -> None:
-        host, name, _, folder, remote, head, pull_requests, parent = conversation
-        row = (conversation_key(conversation), host, name, folder, remote, head, json.dumps(pull_requests), parent)
+        host, name, _, folder, remote, head, pull_requests, *rest = conversation
+        row = (conversation_key(conversation), host, name, folder, remote, head, json.dumps(pull_requests), *rest)
         with self._database.writing():
             self.remove(row[:1])
-            columns = "key, host, conversation, folder, remote, head, pull_requests, parent"
-            self._database.rows(f"INSERT INTO conversations ({columns}) VALUES ({marks(row)})", row)
+            self._database.rows(
+                f"INSERT INTO conversations (key, host, conversation, {_COLUMNS}) VALUES ({marks(row)})", row
+            )
             sql = "DELETE FROM clues WHERE thread IN (SELECT num FROM threads WHERE conversation = ? AND host = ?)"
             self._database.rows(sql, [name, host])
 
@@ -66,4 +68,4 @@ class ClueTable:
 
 
 def _conversation_of(row: Row) -> Conversation:
-    return Conversation._make((*row[:2], row[2] or "", *row[3:6], json.loads(row[6]), row[7]))
+    return Conversation._make((*row[:2], row[2] or "", *row[3:6], json.loads(row[6]), *row[7:]))

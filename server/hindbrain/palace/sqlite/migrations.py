@@ -57,7 +57,8 @@ UPDATE wings SET target = num;
 ALTER TABLE wings ADD is_automatic INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE conversations (
     key TEXT PRIMARY KEY, host TEXT NOT NULL, conversation TEXT NOT NULL, folder TEXT NOT NULL, remote TEXT NOT NULL,
-    head TEXT NOT NULL, pull_requests TEXT NOT NULL, parent TEXT NOT NULL
+    head TEXT NOT NULL, pull_requests TEXT NOT NULL, parent TEXT NOT NULL,
+    title TEXT NOT NULL, title_rank INTEGER NOT NULL, titled_at TEXT NOT NULL
 );
 {_CLUES};
 DROP INDEX aliases_by_drawer;
