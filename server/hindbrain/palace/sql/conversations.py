@@ -23,7 +23,7 @@ class ConversationTable:
         host, name, _, folder, remote, head, pull_requests, *rest = conversation
         row = (conversation_key(conversation), host, name, folder, remote, head, json.dumps(pull_requests), *rest)
         with self._database.writing():
-            self.remove(row[:1])
+            self.remove([conversation_key(conversation)])
             self._database.rows(
                 f"INSERT INTO conversations (key, host, conversation, {_COLUMNS}) VALUES ({marks(row)})", row
             )
