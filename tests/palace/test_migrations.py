@@ -211,6 +211,7 @@ def test_a_kill_at_any_step_of_the_migration_loses_nothing_and_its_copy_goes(tmp
         open_store(str(path)).close()
         assert list(path.parent.iterdir()) == [path]
         with closing(sqlite3.connect(path)) as connection:
+            connection.execute("DELETE FROM named_values WHERE name = 'index_generation'")  # It is random.
             tables = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
             return {t: connection.execute(f"SELECT * FROM {t}").fetchall() for t in tables if t != "keywords"}
 

@@ -241,13 +241,13 @@ def test_the_overview_counts_days_and_pages_conversations(store):
     overview = store.overview
     assert overview.count_by_day(Filter()) == {"2025-03-04": 5, "2025-03-05": 1}
     assert overview.diarists() == {"ada": 1}
-    assert (
-        overview.conversations(None, 1, 1) == overview.conversations(None, 9, 1) == ([("claude", "a", "app", MARCH)], 2)
-    )
-    assert overview.conversations(["web"], 1, 5) == ([], 1)
+    listed = store.drawers.conversations(Filter())
+    assert [each.name for each in listed] == ["b", "a"] and listed[1] == ("claude", "a", "app", MARCH, MARCH, "")
+    assert store.drawers.conversations(Filter(wings=("web",))) == listed[:1]
+    assert store.drawers.conversations(Filter(before="2025-03-05")) == listed[1:]
     main, sub = overview.threads_of("claude", "a")
     assert (main[1:], sub[1:]) == (("", "a0", 3), ("scout", "sub", 1))
-    assert overview.openings(main.thread, 2, 5) == [("user", "words")] * 2
+    assert ids(store.drawers.oldest(Filter(conversation="a"), 2)) == ["a0", "a1"]
     assert overview.place_of("a2") == (main.thread, 2, 3)
     assert ids(overview.page_of(main.thread, 5, 1)) == ["a1", "a2"]
 

@@ -2,6 +2,7 @@
 
 import os
 from _thread import allocate_lock
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Self
 
 from hindbrain.base import names
@@ -71,10 +72,17 @@ class Palace:
         """Does not open it, which could create it. A database that a URL names counts as there."""
         return "://" in self.settings.palace or os.path.exists(self.settings.palace)
 
+    def finish_index(self) -> None:
+        """Builds what a reset of the index left to do, which tags need. It loads no model."""
+        with suppress(ReadOnlyError):
+            while self.store.index.build_some():
+                pass
+
     def catch_up(self) -> bool:
         """Readies the index for a search. False if some text has no vectors yet."""
         from hindbrain.search.backfill import catch_up
 
+        self.finish_index()
         try:
             return catch_up(self.store, self.model.embedder())
         except ReadOnlyError:

@@ -169,7 +169,9 @@ class ConversationSummary(NamedTuple):
     host: str
     name: str
     wing: str
+    started_at: str
     last_said_at: str
+    branch: str  # The last that it was on.
 
 
 class Tombstone(NamedTuple):
@@ -221,6 +223,8 @@ class Filter(NamedTuple):
     conversation: str = ""
     since: str = ""
     before: str = ""
+    host: str = ""
+    branch: str = ""
 
     def admits(self, wing: str) -> bool:
         return self.wings is None or fold(wing) in map(fold, self.wings)

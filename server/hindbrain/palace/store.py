@@ -9,9 +9,11 @@ from typing import Protocol
 
 from hindbrain.base.errors import HindbrainError
 from hindbrain.palace.index.passages import IndexEntry
+from hindbrain.palace.index.tags import Tagged, TagKind
 from hindbrain.palace.records import (
     Bookmark,
     Conversation,
+    ConversationSummary,
     Drawer,
     Fact,
     Filter,
@@ -80,6 +82,7 @@ class Drawers(Protocol):
         """The drawers before and after one in its conversation or file."""
 
     def newest(self, where: Filter, limit: int, offset: int = 0) -> list[Drawer]: ...
+    def oldest(self, where: Filter, limit: int) -> list[Drawer]: ...
     def ids(self, where: Filter) -> list[str]: ...
     def is_empty(self) -> bool: ...
     def count(self, where: Filter) -> int: ...
@@ -94,6 +97,12 @@ class Drawers(Protocol):
 
     def tool_calls(self, after: int, until: int) -> list[Drawer]:
         """Those in a range of serial numbers that run, write or edit something, in the order of storing."""
+
+    def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
+        """The tags of one kind, oldest first, without those of rewound turns."""
+
+    def conversations(self, where: Filter) -> list[ConversationSummary]:
+        """Those that have a drawer which the filter admits, the last spoken in first."""
 
     def wing_of_conversation(self, host: str, conversation: str) -> str | None: ...
 

@@ -37,9 +37,7 @@ def embed_pending(store: Store, embedder: Embedder, threads: int) -> Iterator[in
 
 
 def catch_up(store: Store, embedder: Embedder | None) -> bool:
-    """Bring the index level with the text before a search. False if too many passages still lack their vectors."""
-    while store.index.build_some():
-        pass
+    """Embed a small backlog before a search. False if too many passages still lack their vectors."""
     pending = len(store.vectors.pending(embedder.identity, _EMBEDDED_BY_A_SEARCH + 1)) if embedder else 0
     if embedder and 0 < pending <= _EMBEDDED_BY_A_SEARCH:
         next(embed_pending(store, embedder, threads=1), None)

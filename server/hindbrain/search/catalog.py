@@ -88,7 +88,7 @@ class Catalog:
             allowed &= self["said"] >= times.epoch_seconds(where.since)
         if where.before:
             allowed &= self["said"] < times.epoch_seconds(where.before)
-        if where.source or where.speaker or where.conversation:  # No card holds these.
+        if where.source or where.speaker or where.conversation or where.host or where.branch:  # No card holds these.
             matching = np.zeros(self.size, np.bool_)
             matching[[n for n in self._store.index.passages_in(where) if n < self.size]] = True
             allowed &= matching

@@ -55,6 +55,9 @@ class _GuardedPalace(Palace):
         self._model = whole.model
         self._searcher = _GuardedSearcher(whole.searcher, grant)
 
+    def finish_index(self) -> None:
+        self._whole.finish_index()
+
     def catch_up(self) -> bool:
         return self._whole.catch_up()
 

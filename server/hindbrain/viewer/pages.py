@@ -17,6 +17,7 @@ from hindbrain.viewer import listings
 from hindbrain.viewer.charts import fact_spans
 from hindbrain.viewer.markup import Marker
 from hindbrain.viewer.visit import Visit
+from hindbrain.work.conversations import title_of
 
 _RECENT = 5
 _WINGS = 24
@@ -87,7 +88,7 @@ def drawer(visit: Visit) -> Response:
         page = {"drawers": overview.page_of(thread, *window), "total": total, "window": window}
         if opened.conversation:
             threads = overview.threads_of(opened.host, opened.conversation)
-            page.update(thread=thread, threads=threads, title=listings.title_of(session, threads[0]) if threads else "")
+            page.update(thread=thread, threads=threads, title=title_of(session.store, opened.host, opened.conversation))
         else:
             page["stale"] = is_stale(session.store, opened.source)
     return visit.show("drawer", page, drawer=opened, marker=Marker(visit.text("q")), at=visit.number("at", 0))

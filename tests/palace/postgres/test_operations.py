@@ -27,15 +27,15 @@ def team(database_url):
 
 def answers(session):
     store, everything = session.store, Filter()
-    conversations, total = store.overview.conversations(None, 50, 0)
+    conversations = store.drawers.conversations(everything)
     summary = store.overview.threads_of(*conversations[0][:2])[0]
     calls = [call._replace(changed_at="") for call in store.drawers.tool_calls(0, store.drawers.last_stored()[0])]
     assert calls
     return [
         [search(session, query)["results"] for query in ("why did the tests fail?", "database", "->")],
         {key: status(session)[key] for key in ("total_drawers", "wings", "rooms", "current_facts", "vectors_pending")},
-        (conversations, total, summary, store.overview.count_by_day(everything), store.overview.diarists()),
-        (store.overview.openings(summary[0], 2, 40), store.overview.place_of(calls[0].id)),
+        (conversations, summary, store.overview.count_by_day(everything), store.overview.diarists()),
+        (store.drawers.tagged("changed", everything), store.overview.place_of(calls[0].id)),
         [drawer.id for drawer in store.overview.page_of(summary[0], 5, 1)],
         (calls, store.index.places(range(1, 50), ["message"])),
     ]

@@ -3,7 +3,8 @@ from collections.abc import Iterator, Sequence
 from hindbrain.base import limits
 from hindbrain.palace.guarded.grant import Grant, RefusedError
 from hindbrain.palace.index.passages import IndexEntry
-from hindbrain.palace.records import Drawer, Filter, Thread
+from hindbrain.palace.index.tags import Tagged, TagKind
+from hindbrain.palace.records import ConversationSummary, Drawer, Filter, Thread
 from hindbrain.palace.store import Drawers
 
 
@@ -62,6 +63,9 @@ class GuardedDrawers:
     def newest(self, where: Filter, limit: int, offset: int = 0) -> list[Drawer]:
         return self._drawers.newest(self._grant.narrowed(where), limit, offset)
 
+    def oldest(self, where: Filter, limit: int) -> list[Drawer]:
+        return self._drawers.oldest(self._grant.narrowed(where), limit)
+
     def ids(self, where: Filter) -> list[str]:
         return self._drawers.ids(self._grant.narrowed(where))
 
@@ -82,6 +86,12 @@ class GuardedDrawers:
 
     def tool_calls(self, after: int, until: int) -> list[Drawer]:
         return [call for call in self._drawers.tool_calls(after, until) if self._grant.admits(call.wing)]
+
+    def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
+        return self._drawers.tagged(kind, self._grant.narrowed(where), keys)
+
+    def conversations(self, where: Filter) -> list[ConversationSummary]:
+        return self._drawers.conversations(self._grant.narrowed(where))
 
     def wing_of_conversation(self, host: str, conversation: str) -> str | None:
         wing = self._drawers.wing_of_conversation(host, conversation)

@@ -11,7 +11,7 @@ from itertools import chain, groupby
 
 from hindbrain.palace.index.stemmer import stem
 
-VERSION = 1
+VERSION = 2
 
 MAX_TERM_CHARS = 64
 SHORT_HASH_CHARS = 7

@@ -5,10 +5,12 @@ Ranking reads a million cards as one array, which is why they are packed bytes a
 
 import struct
 import zlib
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hindbrain.base import names, times
 from hindbrain.palace.index import analyser
+from hindbrain.palace.index.tags import Tag, tags_of
 from hindbrain.palace.records import KINDS, ROLES, Drawer
 
 # Prose is cut shorter, because a small model blurs a long text. Tool output gets no vectors.
@@ -34,6 +36,7 @@ class IndexEntry(NamedTuple):
     tokens: str  # Separated by spaces.
     traits: bytes  # The part of the card that does not depend on the store's own numbers.
     wants_vector: bool
+    tags: Sequence[Tag]  # A drawer's first entry carries them all.
 
     def card(self, number: int, drawer: int, wing: int, thread: int) -> bytes:
         return _PLACE.pack(number, drawer, wing, thread) + self.traits
@@ -76,7 +79,7 @@ def index_entries(drawer: Drawer) -> list[IndexEntry]:
         sizes = (min(size, _LARGEST_COUNT) for size in (counts.total(), len(counts), len(spans)))
         traits = _TRAITS.pack(room, said, *sizes, *kind_and_voice, drawer.text.find("?", start, stop) >= 0)
         tokens = " ".join(analyser.index_tokens(counts))
-        entries.append(IndexEntry(start, stop, tokens, traits, wants_vector=drawer.kind != "tool"))
+        entries.append(IndexEntry(start, stop, tokens, traits, drawer.kind != "tool", () if start else tags_of(drawer)))
     return entries
 
 

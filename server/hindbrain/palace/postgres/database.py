@@ -173,7 +173,7 @@ class PostgresDatabase:
     def scrub(self) -> bool:
         """Frees the space of removed rows for reuse. PostgreSQL has no way to overwrite it at once."""
         # `sketches` holds no text, and mending its graph is slow, so it is left to autovacuum.
-        tables = ", ".join([*migrations.KEPT_TABLES, "keywords", "vectors", "clues"])
+        tables = ", ".join([*migrations.KEPT_TABLES, "keywords", "vectors", "clues", "tags"])
         self._run(lambda connection: connection.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {tables}"))
         return True
 

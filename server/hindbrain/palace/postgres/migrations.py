@@ -83,7 +83,7 @@ KEPT_TABLES = (
     "named_values",
     "conversations",
 )
-DERIVED_TABLES = ("passages", "dropped_passages", "keywords", "vector_models", "vectors", "sketches", "clues")
+DERIVED_TABLES = ("passages", "dropped_passages", "keywords", "vector_models", "vectors", "sketches", "clues", "tags")
 
 # Every look-up reads the whole of GIN's list of pending entries, so that is kept short.
 # Each model's HNSW index is made with its first vectors, when their width is known.
@@ -94,6 +94,10 @@ CREATE TABLE passages (
     wants_vector smallint NOT NULL, card bytea NOT NULL
 );
 CREATE INDEX passages_by_drawer ON passages (drawer);
+CREATE TABLE tags (drawer bigint NOT NULL, kind {_TEXT}, key {_TEXT}, value {_TEXT});
+ALTER TABLE tags ALTER key SET STATISTICS 0, ALTER value SET STATISTICS 0;
+CREATE INDEX tags_by_drawer ON tags (drawer, kind);
+CREATE INDEX tags_by_key ON tags (kind, key);
 CREATE TABLE dropped_passages (serial bigint PRIMARY KEY, passage bigint NOT NULL);
 CREATE TABLE keywords (passage bigint PRIMARY KEY, tokens tsvector NOT NULL);
 CREATE INDEX keywords_by_token ON keywords USING gin (tokens) WITH (gin_pending_list_limit = 256);

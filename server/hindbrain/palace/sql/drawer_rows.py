@@ -43,6 +43,8 @@ def condition(where: Filter) -> tuple[str, list[object]]:
         ("d.said_at >= ?", where.since),
         ("d.said_at < ?", where.before),
         ("d.thread IN (SELECT num FROM threads WHERE conversation = ?)", where.conversation),
+        ("EXISTS (SELECT 1 FROM threads WHERE num = d.thread AND host = ?)", where.host),
+        ("d.branch = ?", where.branch),
     ):
         if value:
             clauses.append(clause)

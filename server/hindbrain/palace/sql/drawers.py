@@ -3,9 +3,10 @@ from collections.abc import Iterator, Sequence
 from hindbrain.base import limits
 from hindbrain.base.names import fold
 from hindbrain.palace.index.passages import IndexEntry
-from hindbrain.palace.records import NEXT_POSITION, Drawer, Filter, Thread
+from hindbrain.palace.index.tags import Tagged, TagKind
+from hindbrain.palace.records import NEXT_POSITION, ConversationSummary, Drawer, Filter, Thread
 from hindbrain.palace.sql.database import Database, in_batches, literally, one, rows_for
-from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, SELECT, condition, details_of, drawer_of
+from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, SELECT, condition, details_of, drawer_of, in_wings
 from hindbrain.palace.sql.index import Index, Placed
 from hindbrain.palace.sql.wings import WingTables
 
@@ -118,8 +119,13 @@ class DrawerTable:
         return [drawer_of(row) for row in reversed(earlier)], [drawer_of(row) for row in later]
 
     def newest(self, where: Filter, limit: int, offset: int = 0) -> list[Drawer]:
+        return self._page(where, "ORDER BY d.said_at DESC, d.num DESC", limit, offset)
+
+    def oldest(self, where: Filter, limit: int) -> list[Drawer]:
+        return self._page(where, "ORDER BY d.said_at, d.num", limit, 0)
+
+    def _page(self, where: Filter, order: str, limit: int, offset: int) -> list[Drawer]:
         clause, parameters = condition(where)
-        order = "ORDER BY d.said_at DESC, d.num DESC"
         # Choosing the page first keeps the text of all the other rows out of the sort.
         page = f"SELECT d.num FROM drawers d WHERE {clause} {order} LIMIT ? OFFSET ?"
         rows = self._database.rows(f"{SELECT} WHERE d.num IN ({page}) {order}", [*parameters, limit, offset])
@@ -166,6 +172,38 @@ class DrawerTable:
         )
         actions = [f'%"action":"{action}"%' for action in ("run", "write", "edit")]
         return [drawer_of(row) for row in self._database.rows(sql, [after, until, *actions])]
+
+    def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
+        clause, parameters = condition(where)
+        # SQLite joins in the order written: from a conversation's few drawers, or else from the tags of one kind.
+        joined = "drawers d CROSS JOIN tags g" if where.conversation else "tags g CROSS JOIN drawers d"
+        sql = (
+            f"SELECT d.said_at, d.num, g.key, g.value, d.id, t.host, t.conversation, t.agent FROM {joined}"
+            f" JOIN threads t ON t.num = d.thread WHERE g.drawer = d.num AND {clause} AND g.kind = ?"
+            " AND d.details NOT LIKE ?"
+        )
+        leading = [*parameters, kind, '%"rewound":%']
+        if keys is None:
+            rows = self._database.rows(sql, leading)
+        else:
+            rows = rows_for(self._database, sql + " AND g.key IN ({})", keys, leading)
+        return [Tagged._make((*row[2:], row[0])) for row in sorted(rows, key=lambda row: row[:2])]
+
+    def conversations(self, where: Filter) -> list[ConversationSummary]:
+        wings, parameters = in_wings("f.wing", where.wings)
+        end = "SELECT num FROM drawers WHERE thread = t.num ORDER BY position {} LIMIT 1"
+        sql = (
+            "SELECT t.host, t.conversation, w.name, f.said_at, z.said_at, z.branch FROM threads t"
+            f" JOIN drawers f ON f.num = ({end.format('ASC')}) JOIN drawers z ON z.num = ({end.format('DESC')})"
+            f" JOIN wings w ON w.num = f.wing WHERE t.conversation <> '' AND {wings} ORDER BY t.agent <> '', t.num"
+        )
+        found: dict[tuple[str, str], ConversationSummary] = {}
+        for thread in map(ConversationSummary._make, self._database.rows(sql, parameters)):
+            main = found.get(thread[:2], thread)
+            found[thread[:2]] = main._replace(last_said_at=max(main.last_said_at, thread.last_said_at))
+        if where != Filter(where.wings):
+            found = {key: found[key] for key in {thread[1:3] for thread in self.threads(where)} & found.keys()}
+        return sorted(found.values(), key=lambda each: (each.last_said_at, each.name, each.host), reverse=True)
 
     def wing_of_conversation(self, host: str, conversation: str) -> str | None:
         sql = (

@@ -45,17 +45,19 @@ class Index:
         """The caller holds the write lock, so passages are committed in the order of their numbers."""
         self._refuse_newer_analyser()
         number = self._ledger.value(LAST_PASSAGE)
-        rows, keywords = [], []
+        rows, keywords, tags = [], [], []
         for drawer, wing, thread, entries in drawers:
             for entry in entries:
                 number += 1
                 card = entry.card(number, drawer, wing, thread)
                 rows.append((number, drawer, entry.start, entry.stop, int(entry.wants_vector), card))
                 keywords.append((number, entry.tokens))
+                tags += [(drawer, *tag) for tag in entry.tags]
         self._database.run_many(
             "INSERT INTO passages (num, drawer, start, stop, wants_vector, card) VALUES (?, ?, ?, ?, ?, ?)", rows
         )
         self._database.add_keywords(keywords)
+        self._database.run_many("INSERT INTO tags (drawer, kind, key, value) VALUES (?, ?, ?, ?)", tags)
         self._ledger.set_value(LAST_PASSAGE, number)
 
     def remove(self, drawers: dict[int, Drawer]) -> None:
@@ -67,6 +69,7 @@ class Index:
         numbers = [row[0] for row in rows]
         self._vectors.remove(numbers)
         rows_for(self._database, "DELETE FROM passages WHERE num IN ({})", numbers)
+        rows_for(self._database, "DELETE FROM tags WHERE drawer IN ({})", list(drawers))
         last = one(self._database, "SELECT coalesce(max(serial), 0) FROM dropped_passages")
         self._database.run_many(
             "INSERT INTO dropped_passages (serial, passage) VALUES (?, ?)", list(enumerate(numbers, last + 1))

@@ -1,8 +1,6 @@
-from collections.abc import Sequence
-
-from hindbrain.palace.records import ConversationSummary, Drawer, Filter, ThreadSummary
+from hindbrain.palace.records import Drawer, Filter, ThreadSummary
 from hindbrain.palace.sql.database import Database
-from hindbrain.palace.sql.drawer_rows import SELECT, condition, drawer_of, in_wings
+from hindbrain.palace.sql.drawer_rows import SELECT, condition, drawer_of
 
 
 class Overview:
@@ -21,25 +19,6 @@ class Overview:
         sql = "SELECT speaker, count(*) FROM drawers WHERE kind = 'diary' GROUP BY speaker ORDER BY speaker"
         return dict(self._database.rows(sql))
 
-    def conversations(
-        self, wings: Sequence[str] | None, limit: int, offset: int
-    ) -> tuple[list[ConversationSummary], int]:
-        """A page of them, the last spoken in first, and how many there are."""
-        clause, parameters = in_wings("d.wing", wings)
-        last = "SELECT num FROM drawers WHERE thread = t.num ORDER BY position DESC LIMIT 1"
-        ends = (
-            "SELECT t.host, t.conversation, min(d.wing) AS wing, max(d.said_at) AS said_at"
-            f" FROM threads t JOIN drawers d ON d.num = ({last}) WHERE t.conversation <> '' AND {clause}"
-            " GROUP BY t.conversation, t.host"
-        )
-        sql = (
-            f"SELECT e.host, e.conversation, w.name, e.said_at, count(*) OVER () FROM ({ends}) e"
-            " JOIN wings w ON w.num = e.wing ORDER BY e.said_at DESC, e.conversation, e.host LIMIT ? OFFSET ?"
-        )
-        rows = self._database.rows(sql, [*parameters, limit, offset])
-        total = rows[0][4] if rows else self.conversations(wings, 1, 0)[1] if offset else 0
-        return [ConversationSummary(*row[:4]) for row in rows], total
-
     def threads_of(self, host: str, conversation: str) -> list[ThreadSummary]:
         """A conversation's threads, the main one first."""
         sql = (
@@ -48,14 +27,6 @@ class Overview:
             " FROM threads t WHERE t.conversation = ? AND t.host = ? ORDER BY t.agent <> '', t.num"
         )
         return [ThreadSummary(*row) for row in self._database.rows(sql, [conversation, host]) if row[3]]
-
-    def openings(self, thread: int, count: int, chars: int) -> list[tuple[str, str]]:
-        """The speaker and the start of each of a thread's first messages."""
-        sql = (
-            f"SELECT speaker, substr(text, 1, {chars:d}) FROM drawers WHERE thread = ? AND kind = 'message'"
-            " ORDER BY position, num LIMIT ?"
-        )
-        return [(speaker, text) for speaker, text in self._database.rows(sql, [thread, count])]
 
     def place_of(self, drawer_id: str) -> tuple[int, int, int]:
         """A drawer's thread, how many drawers come before it there, and how many the thread has."""

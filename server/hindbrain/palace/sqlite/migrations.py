@@ -68,7 +68,7 @@ UPDATE bookmarks SET signature = '', resume = '' WHERE kind = 'transcript'
 # MIGRATIONS[n] takes a palace from format n to format n + 1. Statements are separated by semicolons.
 MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 
-DERIVED_TABLES = ("passages", "dropped_passages", "keywords", "vector_models", "vectors", "sketches", "clues")
+DERIVED_TABLES = ("passages", "dropped_passages", "keywords", "vector_models", "vectors", "sketches", "clues", "tags")
 DERIVED_SCHEMA = f"""
 {_CLUES};
 CREATE TABLE passages (
@@ -76,6 +76,9 @@ CREATE TABLE passages (
     wants_vector INTEGER NOT NULL, card BLOB NOT NULL
 );
 CREATE INDEX passages_by_drawer ON passages (drawer);
+CREATE TABLE tags (drawer INTEGER NOT NULL, kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL);
+CREATE INDEX tags_by_drawer ON tags (drawer, kind);
+CREATE INDEX tags_by_key ON tags (kind, key);
 CREATE TABLE dropped_passages (serial INTEGER PRIMARY KEY, passage INTEGER NOT NULL);
 CREATE VIRTUAL TABLE keywords USING fts5 (
     tokens, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '+#~'"

@@ -1,0 +1,83 @@
+"""What a drawer shows of the work, in a form that can be looked up without reading any text.
+
+Tags are part of the index, so a change to what they hold needs a new `analyser.VERSION`.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from hindbrain.base.shell import file_name, simple_commands
+from hindbrain.palace.calls.commits import commits_made
+from hindbrain.palace.calls.delegation import Purpose, purpose_of
+from hindbrain.palace.calls.edits import edits_of
+from hindbrain.palace.records import Drawer
+from hindbrain.palace.tool_calls import ToolCall, call_of
+
+# changed: the key is a file's name, and the value its path as the call gives it.
+# commit: the key is the start of its hash, if that was shown, and the value its subject.
+# pull: the key is a pull request's number, and the value says how it came up.
+# Each kind of `Purpose` only marks the call.
+TagKind = Literal["changed", "commit", "pull", Purpose]
+
+SHORT_HASH = 7
+OPENED, HANDLED, NAMED = "opened", "handled", "named"
+_LONGEST_KEY = 200
+_PULL_URL = r"/(?:pull|pull-requests|merge_requests)/(\d+)"
+_PULL_IN_WORDS = r"(?i)\b(?:pr|mr|pull request|merge request) ?[#!]?(\d+)\b"
+_PROMPT_CHARS = 400  # Further on, a prompt is mostly something that was pasted.
+
+
+class Tag(NamedTuple):
+    kind: TagKind
+    key: str = ""
+    value: str = ""
+
+
+class Tagged(NamedTuple):
+    """A tag as a store gives it back, with where it stands."""
+
+    key: str
+    value: str
+    drawer: str
+    host: str
+    conversation: str
+    agent: str
+    said_at: str
+
+
+def tags_of(drawer: Drawer) -> list[Tag]:
+    if not drawer.conversation:
+        return []
+    tags = _of_call(call_of(drawer)) if drawer.kind == "tool" else _of_message(drawer)
+    return list(dict.fromkeys(tag._replace(key=tag.key[:_LONGEST_KEY]) for tag in tags))
+
+
+def pull_numbers(text: str) -> list[str]:
+    return [*re.findall(_PULL_URL, text), *re.findall(_PULL_IN_WORDS, text)]
+
+
+def _of_message(drawer: Drawer) -> Iterator[Tag]:
+    if drawer.speaker == "user":
+        yield from (Tag("pull", number, NAMED) for number in pull_numbers(drawer.text[:_PROMPT_CHARS]))
+
+
+def _of_call(call: ToolCall) -> Iterator[Tag]:
+    if purpose := purpose_of(call):
+        yield Tag(purpose)
+    yield from (Tag("changed", file_name(edit.path), edit.path) for edit in edits_of(call))
+    yield from (Tag("commit", commit.hash[:SHORT_HASH], commit.subject) for commit in commits_made(call))
+    if "gh " in call.command or "glab " in call.command:
+        yield from _pulls_handled(call)
+
+
+def _pulls_handled(call: ToolCall) -> Iterator[Tag]:
+    for program, *words in simple_commands(call.command):
+        if program not in ("gh", "glab") or len(words) < 2:
+            continue
+        if words[0] == "api":
+            yield from (Tag("pull", number, HANDLED) for number in re.findall(r"/pulls/(\d+)", " ".join(words)))
+        elif words[:2] in (["pr", "create"], ["mr", "create"]):
+            yield from (Tag("pull", number, OPENED) for number in re.findall(_PULL_URL, call.result)[-1:])
+        elif words[0] in ("pr", "mr") and (named := re.fullmatch(rf"#?(\d+)|\S*{_PULL_URL}\S*", "".join(words[2:3]))):
+            yield Tag("pull", named[1] or named[2], HANDLED)

@@ -1,0 +1,57 @@
+"""Finds conversations and names them."""
+
+from collections.abc import Sequence
+
+from hindbrain.base.errors import HindbrainError
+from hindbrain.base.text import clipped
+from hindbrain.palace.records import Conversation, ConversationSummary, Filter, conversation_key
+from hindbrain.palace.store import Store
+
+_TITLE_CHARS = 110
+_OPENINGS = 8
+_SHORTEST_ID_START = 4
+_MOST_NAMED = 5
+
+
+def record_of(store: Store, host: str, conversation: str) -> Conversation:
+    """A conversation that came from release 0.1.0 without its transcript has an empty one."""
+    empty = Conversation(host, conversation)
+    return store.conversations.get([conversation_key(empty)]).get(conversation_key(empty), empty)
+
+
+def title_of(store: Store, host: str, conversation: str) -> str:
+    """The host's own, or else the opening request."""
+    if title := record_of(store, host, conversation).title:
+        return _shortened(title)
+    openings = store.drawers.oldest(Filter(kinds=("message",), host=host, conversation=conversation), _OPENINGS)
+    opening = min(openings, key=lambda said: (bool(said.agent), said.speaker != "user", said.is_rewound), default=None)
+    return _shortened(opening.text) if opening else "A conversation of tool calls"
+
+
+def find_conversation(store: Store, name: str, wings: Sequence[str] | None = None) -> ConversationSummary | None:
+    """By its id, the start of its id, one of its drawers' ids, or its title. Of like titles the newest is meant."""
+    name = name.strip().replace("\0", "")
+    known = store.drawers.conversations(Filter(wings=None if wings is None else tuple(wings))) if name else []
+    if same := next((each for each in known if each.name == name), None):
+        return same
+    key = store.drawers.ids_of_aliases([name]).get(name, name)
+    if drawer := store.drawers.get([key]).get(key):
+        return next((each for each in known if each[:2] == (drawer.host, drawer.conversation)), None)
+    started = [each for each in known if len(name) >= _SHORTEST_ID_START and each.name.startswith(name.lower())]
+    if len(started) > 1:
+        names = ", ".join(each.name for each in started[:_MOST_NAMED])
+        raise HindbrainError(
+            f"{len(started)} conversations' ids start with {name!r}, such as {names}. Give more of it."
+        )
+    titled = {record[:2] for record in store.conversations.all() if _plain(record.title) == _plain(name)}
+    return next(iter(started or (each for each in known if each[:2] in titled)), None)
+
+
+def _plain(title: str) -> str:
+    return _shortened(title).casefold()
+
+
+def _shortened(text: str) -> str:
+    title = clipped(text, _TITLE_CHARS)
+    whole_words = title.rpartition(" ")[0]
+    return f"{whole_words}…" if title.endswith("…") and len(whole_words) > _TITLE_CHARS // 2 else title
