@@ -34,7 +34,7 @@ class ToolCall(NamedTuple):
     @property
     def paths(self) -> list[str]:
         """The files that it reads or changes, as it names them."""
-        if self.action == "edit" and "*** Begin Patch" in self.text[:100]:
+        if self.is_patch:
             return re.findall(r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+?)\s*$", self.text)
         title = self.text.partition("\n")[0].partition(" ")[2] if self.action in ("read", "write", "edit") else ""
         path = re.split(r"(?:^| )[\w-]+: ", title, maxsplit=1)[0]  # The call's other arguments follow it.
@@ -45,6 +45,16 @@ class ToolCall(NamedTuple):
         """The path and the content of a call whose action is `write`."""
         title, _, content = self.text.partition("\n")
         return title.partition(" ")[2], content
+
+    @property
+    def is_patch(self) -> bool:
+        return self.action == "edit" and "*** Begin Patch" in self.text[:100]
+
+    @property
+    def replaced(self) -> tuple[list[str], list[str]]:
+        """The old and the new lines of an edit that is not a patch."""
+        lines = self.text.split("\n")[1:]
+        return [line[2:] for line in lines if line[:2] == "- "], [line[2:] for line in lines if line[:2] == "+ "]
 
 
 def command_call(command: str) -> ToolCall:

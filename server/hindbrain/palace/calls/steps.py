@@ -1,0 +1,82 @@
+"""The programs that a call's command line ran, each with its folder and its input."""
+
+import posixpath
+import re
+from typing import NamedTuple
+
+from hindbrain.base.shell import file_name, pipelines, split_heredocs, unquoted
+from hindbrain.palace.tool_calls import ToolCall
+
+_OPENS_HEREDOC = r"(?<!<)<<(?!<)"
+_LEADING_WORDS = ("then", "else", "do", "{", "env", "command", "sudo", "time", "xargs")
+_GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
+_REFUSAL = r"(?i)doesn't want to proceed|rejected by|denied|blocked|aborted by|interrupted by|cancelled"
+
+
+class Step(NamedTuple):
+    program: str  # Git's includes the subcommand, as in "git mv".
+    arguments: list[str]  # Without their quotes, and without redirections.
+    folder: str  # Where an earlier `cd` led; empty for the call's own folder.
+    heredoc: str
+    output: str  # The file that it is redirected to.
+    is_last: bool
+
+    def located(self, path: str) -> str:
+        return joined(self.folder, path)
+
+
+def joined(folder: str, path: str) -> str:
+    """`path` as seen from `folder`. Either may come from Windows."""
+    if not folder or re.match(r"[/\\~$]|[A-Za-z]:", path):
+        return path
+    return posixpath.normpath(f"{folder}/{path}".replace("\\", "/"))
+
+
+def steps_of(call: ToolCall) -> list[Step]:
+    """Empty if the user or the host did not let the command run."""
+    if call.outcome == "failed" and re.search(_REFUSAL, call.result[:200].partition("\n")[0]):
+        return []
+    line, heredocs = split_heredocs(call.command)
+    bodies = (heredoc.body for heredoc in heredocs)
+    found = pipelines(line)
+    steps, folder = [], ""
+    for pipeline in found:
+        heredoc = ""  # It flows down the pipe.
+        for words in pipeline.stages:
+            for word in words:
+                if re.search(_OPENS_HEREDOC, word) and not word.startswith("'"):
+                    heredoc = next(bodies, "")
+            words, output = _without_redirections(words)
+            while words and (words[0] in _LEADING_WORDS or re.match(r"\w+=", words[0])):
+                words = words[1:]
+            if not words:
+                continue
+            step = Step(file_name(words[0]), words[1:], folder, heredoc, output, pipeline is found[-1])
+            if step.program == "cd" and step.arguments:
+                folder = step.located(step.arguments[-1])
+            steps.append(_with_subcommand(step) if step.program == "git" else step)
+    return steps
+
+
+def _without_redirections(words: list[str]) -> tuple[list[str], str]:
+    kept, output = [], ""
+    rest = iter(words)
+    for word in rest:
+        if redirection := re.match(r"([\d&]?)(>>?|<<?<?-?)(.*)", word):
+            target = redirection[3] or next(rest, "")
+            if redirection[1] in ("", "1") and redirection[2][0] == ">" and not target.startswith(("&", "/dev/")):
+                output = unquoted(target)
+        else:
+            kept.append(unquoted(word))
+    return kept, output
+
+
+def _with_subcommand(git: Step) -> Step:
+    rest = iter(git.arguments)
+    for word in rest:
+        if not word.startswith("-"):
+            return git._replace(program=f"git {word}", arguments=list(rest))
+        value = next(rest, "") if word in _GIT_OPTIONS_WITH_VALUE else ""
+        if word == "-C":
+            git = git._replace(folder=git.located(value))
+    return git
