@@ -1,10 +1,14 @@
-"""Times are stored as UTC text that sorts in time order: `2025-03-04T10:00:00Z`."""
+"""Times are stored as UTC text that sorts in time order: `2025-03-04T10:00:00Z`.
+
+People read and write them in this machine's zone. A bare date is stored as it is, and means that day here.
+"""
 
 from datetime import UTC, datetime
 
 from hindbrain.base.errors import HindbrainError
 
 _MILLISECONDS_FROM = 1e11  # As seconds this is the year 5138; as milliseconds, 1973.
+_OUT_OF_RANGE = (ValueError, OverflowError, OSError)  # The system knows no zone for the first and the last years.
 
 
 def stamp(moment: datetime) -> str:
@@ -48,9 +52,46 @@ def date_or_time(value: str, argument: str) -> str:
     return normal[:10] if len(value.strip()) <= len("2025-03-04") else normal
 
 
+def typed(value: str, argument: str) -> str:
+    """Like `date_or_time`, for what a user wrote: a time without a zone is local. A blank stays blank."""
+    if not value.strip():
+        return ""
+    normal = date_or_time(value, argument)
+    return _from_local(value.strip().upper()) if "T" in normal else normal
+
+
 def start_of(value: str) -> str:
-    """The first instant of a date, or a time as it is."""
-    return value if "T" in value else value + "T00:00:00Z"
+    """The first instant of a local day. A time or a blank stays as it is."""
+    return value if "T" in value or not value else _from_local(value)
+
+
+def last_second_of(value: str) -> str:
+    """Of a local day. A time stays as it is."""
+    return value if "T" in value else _from_local(value + "T23:59:59")
+
+
+def local_time(value: str) -> str:
+    """For people: `2025-03-04 02:00 PST`. A bare date stays as it is."""
+    if "T" not in value:
+        return value
+    try:
+        moment = parse(value).astimezone()
+    except _OUT_OF_RANGE:
+        moment = parse(value)
+    zone = moment.tzname() or ""
+    # Many zones have no abbreviation, only an offset such as +04.
+    return f"{moment.date()} {moment:%H:%M} {'UTC' if zone.startswith(('+', '-')) else ''}{zone}"
+
+
+def local_day(value: str) -> str:
+    return local_time(value)[: len("2025-03-04")]
+
+
+def _from_local(text: str) -> str:
+    try:
+        return stamp(datetime.fromisoformat(text))
+    except _OUT_OF_RANGE:
+        return stamp(parse(text))
 
 
 def epoch_seconds(value: str) -> int:

@@ -1,5 +1,6 @@
 import click
 
+from hindbrain.base.times import local_time
 from hindbrain.cli.options import open_session, palace_command, show
 from hindbrain.cli.styles import dim, printable, styled
 from hindbrain.operations import facts
@@ -52,7 +53,7 @@ def add(subject: str, predicate: str, object: str, valid_from: str, valid_to: st
 def invalidate(subject: str, predicate: str, object: str, ended: str, wing: str) -> None:
     """End a fact. It stays in the history."""
     reply = facts.invalidate_fact(open_session(), subject, predicate, object, ended, wing=wing)
-    show(reply, lambda reply: f"Ended {reply['ended']}: {reply['fact']}")
+    show(reply, lambda reply: f"Ended {local_time(reply['ended'])}: {reply['fact']}")
 
 
 @palace_command("supersede", facts_command)
@@ -70,7 +71,7 @@ def supersede(subject: str, predicate: str, old: str, new: str, at: str, wing: s
 
 def format_fact(fact: facts.ShownFact) -> str:
     start, end = fact.get("valid_from"), fact.get("valid_to")
-    dates = " ".join(f"{word} {date}" for word, date in (("from", start), ("to", end)) if date)
+    dates = " ".join(f"{word} {local_time(date)}" for word, date in (("from", start), ("to", end)) if date)
     about = ", ".join(filter(None, [dates, fact.get("wing"), "" if fact["current"] or end else "not yet"]))
     sentence = (
         f"{styled(fact['subject'], bold=True)} {printable(fact['predicate'])} {styled(fact['object'], bold=True)}"

@@ -1,7 +1,8 @@
 import click
 
+from hindbrain.base.times import local_time
 from hindbrain.cli.options import open_session, palace_command, show, text_from
-from hindbrain.cli.styles import dim, indented, printable, short_time, styled
+from hindbrain.cli.styles import dim, indented, printable, styled
 from hindbrain.operations import diary, notes
 from hindbrain.operations.wake_up import wake_up
 
@@ -38,7 +39,7 @@ def diary_command(agent: str, entry: str | None, topic: str, wing: str, last: in
 def _entries(reply: diary.DiaryReply) -> str:
     blocks = []
     for entry in reply["entries"]:
-        about = [short_time(entry["timestamp"]), entry.get("wing"), entry.get("topic"), dim(entry["entry_id"])]
+        about = [local_time(entry["timestamp"]), entry.get("wing"), entry.get("topic"), dim(entry["entry_id"])]
         title = " · ".join([styled(entry.get("agent", reply["agent"]), "cyan", bold=True), *filter(None, about)])
         blocks.append(f"{title}\n{indented(printable(entry['content']))}")
     return "\n\n".join(blocks) or "There are no diary entries."

@@ -9,6 +9,7 @@ import click
 from hindbrain.base import limits
 from hindbrain.base.charsets import decode
 from hindbrain.base.errors import HindbrainError
+from hindbrain.base.times import local_day
 from hindbrain.cli.options import json_option, open_session, palace_command, show
 from hindbrain.cli.styles import dim, indented, printable, styled
 from hindbrain.ingest.files.contents import is_binary
@@ -170,7 +171,7 @@ def _block(found: suggestions.Suggestion, code: str) -> str:
         found["language"],
         f"{found['conversations']} conversations",
         f"{found['repeated_chars']:,} characters repeated",
-        f"{'last worked' if found['outcome'] == 'ok' else 'last written'} {found['written_at'][:10]}",
+        f"{'last worked' if found['outcome'] == 'ok' else 'last written'} {local_day(found['written_at'])}",
     ]
     varied = [f"{styled('varied:', 'yellow')} {printable(' | '.join(values))}" for values in found["varied"]]
     body = [printable(code), "", *varied, dim(f"drawers: {' '.join(found['drawer_ids'])}")]

@@ -7,9 +7,10 @@ from typing import Unpack
 import click
 
 from hindbrain.base import limits
+from hindbrain.base.times import local_time
 from hindbrain.cli.facts import format_fact
 from hindbrain.cli.options import open_session, palace_command, show
-from hindbrain.cli.styles import dim, indented, printable, short_time, styled
+from hindbrain.cli.styles import dim, indented, printable, styled
 from hindbrain.operations.drawers import DrawerReply, Filters, Neighbour, ShownDrawer, get_drawer
 from hindbrain.operations.search import SearchReply, ShownHit, search
 from hindbrain.palace.index.excerpt import best_window, matching_spans
@@ -80,9 +81,11 @@ def heading(drawer: ShownDrawer, is_stale: bool = False) -> str:
     who = f"{'' if kind in ('message', 'tool') else kind} {drawer.get('speaker', '')}"
     if kind == "file":
         who = f"{drawer['source_file']}:{drawer['lines']}"
-    parts = [styled(who.strip(), "cyan", bold=True), short_time(drawer["authored_at"])]
+    parts = [styled(who.strip(), "cyan", bold=True), local_time(drawer["authored_at"])]
     if place := "/".join(name for name in (drawer.get("wing"), drawer.get("room")) if name and name != "conversations"):
         parts.append(styled(place, "green"))
+    if branch := drawer.get("branch"):
+        parts.append(styled(f"on {branch}", "magenta"))
     if drawer.get("outcome") == "failed":
         parts.append(styled("failed", "red"))
     if drawer.get("rewound"):

@@ -24,7 +24,3 @@ def dim(text: str) -> str:
 
 def indented(text: str, width: int = 3) -> str:
     return textwrap.indent(text, " " * width)
-
-
-def short_time(stamp: str) -> str:
-    return stamp[:16].replace("T", " ")

@@ -6,6 +6,7 @@ import click
 
 from hindbrain.base.settings import load_settings, local_settings
 from hindbrain.base.text import counted
+from hindbrain.base.times import local_day
 from hindbrain.cli.options import chosen_settings, open_session, palace_command, palace_named, palace_option, show
 from hindbrain.cli.styles import dim, printable
 from hindbrain.operations.session import Palace, Session
@@ -65,7 +66,7 @@ def list_command() -> None:
 
 def _token(token: tokens.ShownToken) -> str:
     rights = f"{'reads' if token['read_only'] else 'reads and writes'} {', '.join(token['wings'] or ['every wing'])}"
-    return f"{printable(token['name']):<20} {dim(token['created_at'][:10])}  {printable(rights)}"
+    return f"{printable(token['name']):<20} {dim(local_day(token['created_at']))}  {printable(rights)}"
 
 
 @token_command.command("revoke")

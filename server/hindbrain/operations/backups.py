@@ -7,6 +7,7 @@ from typing import NamedTuple, NotRequired
 
 from hindbrain.base.errors import DamagedPalaceError, HindbrainError, describe_os_error
 from hindbrain.base.settings import Settings, absolute, is_inside
+from hindbrain.base.times import local_time
 from hindbrain.operations.replies import Counts, Done, without_empty
 from hindbrain.operations.session import Palace, Session
 from hindbrain.operations.transfer import records_of
@@ -181,7 +182,7 @@ def restore(settings: Settings, path: str = "") -> Restored:
                     os.replace(raw + suffix, replaced + suffix)
             if has_gap and made_at:
                 problems.append(
-                    f"The backup was made at {made_at[:16].replace('T', ' ')} UTC. Notes and facts from after that"
+                    f"The backup was made at {local_time(made_at)}. Notes and facts from after that"
                     " may be missing, and `hindbrain mine` cannot find those again."
                 )
             base.session.store.ledger.set_value(COPIED_AT, None)

@@ -148,8 +148,7 @@ def make_filter(session: Session, filters: Filters) -> Filter:
     since, before = filters.get("since", ""), filters.get("before", "")
     if kind and kind not in KINDS:
         raise HindbrainError(f"kind is {kind[:40]!r}, but must be one of {', '.join(KINDS)}.")
-    start = times.start_of(times.date_or_time(since, "since")) if since.strip() else ""
-    end = times.start_of(times.date_or_time(before, "before")) if before.strip() else ""
+    start, end = times.start_of(times.typed(since, "since")), times.start_of(times.typed(before, "before"))
     if start and end and start >= end:
         raise HindbrainError(f"since ({since}) is not earlier than before ({before}), which is exclusive.")
     if not session.member and (source_file.startswith("~") or os.path.isabs(source_file)):

@@ -16,6 +16,7 @@ from hindbrain.base.redaction import redactor
 from hindbrain.base.redaction.redactor import markers_in
 from hindbrain.base.settings import is_inside
 from hindbrain.base.text import clipped
+from hindbrain.base.times import local_day
 from hindbrain.operations.drawers import find_drawer
 from hindbrain.operations.replies import Counts, Done, without_empty
 from hindbrain.operations.session import Session
@@ -56,7 +57,7 @@ class Erasure:
         for drawer in drawers:
             if len(self.samples) < _SAMPLES and drawer.id not in self.drawers:
                 who = drawer.speaker or drawer.kind
-                self.samples.append(f"{drawer.said_at[:10]} {who}: {clipped(drawer.text, _SAMPLE_CHARS)}")
+                self.samples.append(f"{local_day(drawer.said_at)} {who}: {clipped(drawer.text, _SAMPLE_CHARS)}")
             self.drawers[drawer.id] = drawer.wing
 
     def take_for_good(self, drawers: Iterable[Drawer]) -> None:

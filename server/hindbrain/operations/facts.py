@@ -1,5 +1,6 @@
 """Facts, and the dates between which they held. Only an explicit call ends one."""
 
+from datetime import datetime, timedelta, timezone
 from typing import Literal, NotRequired, Required, TypedDict
 
 from hindbrain.base import limits, names, times
@@ -14,6 +15,7 @@ from hindbrain.search.query import possible_entities
 FactState = Literal["current", "ended", "future"]
 _DIRECTIONS = ("both", "outgoing", "incoming")
 _MOST_IN_A_SEARCH = 10
+_EARLIEST_ZONE = timezone(timedelta(hours=14))
 
 
 class ShownFact(TypedDict, total=False):
@@ -65,8 +67,8 @@ def add_fact(
 ) -> FactChange:
     limits.check_length(source_file, "source_file", limits.PATH_CHARS)
     fact = _claim(session, subject, predicate, object)._replace(
-        valid_from=_optional_time(valid_from, "valid_from"),
-        valid_to=_optional_time(valid_to, "valid_to"),
+        valid_from=_start(session, valid_from, "valid_from"),
+        valid_to=times.typed(valid_to, "valid_to"),
         source_file=source_file,
         source_drawer=find_drawer(session, source_drawer_id).id if source_drawer_id.strip() else "",
     )
@@ -80,7 +82,7 @@ def add_fact(
 def invalidate_fact(
     session: Session, subject: str, predicate: str, object: str, ended: str = "", *, wing: str = ""
 ) -> FactChange:
-    ended = _optional_time(ended, "ended") or times.now()
+    ended = times.typed(ended, "ended") or times.now()
     with session.store.writing():
         fact = _end(session, _claim(session, subject, predicate, object), ended, wing)
     return {"success": True, "fact": facts.sentence(fact), "ended": ended}
@@ -90,7 +92,7 @@ def supersede_fact(
     session: Session, subject: str, predicate: str, old_object: str, new_object: str, at: str = "", *, wing: str = ""
 ) -> FactChange:
     """One instant ends the old fact and starts the new, so exactly one of them holds at any time."""
-    at = _optional_time(at, "at") or times.now()
+    at = _start(session, at, "at") or times.now()
     claim, successor = (_claim(session, subject, predicate, value) for value in (old_object, new_object))
     if facts.claim(claim) == facts.claim(successor):
         raise HindbrainError("The old and the new object are the same, so there is nothing to supersede.")
@@ -105,8 +107,9 @@ def query_facts(session: Session, entity: str, as_of: str = "", direction: str =
     if direction not in _DIRECTIONS:
         raise HindbrainError(f"direction is {direction[:40]!r}, but must be one of {', '.join(_DIRECTIONS)}.")
     limits.check_length(entity, "entity", limits.FACT_PART_CHARS)
-    as_of = _optional_time(as_of, "as_of")
-    at = facts.instant(as_of) if as_of else times.now()
+    as_of = times.typed(as_of, "as_of")
+    # A bare date asks what held as that day ended, so that a change on that day gives one answer.
+    at = times.last_second_of(as_of) if as_of else times.now()
     entity, found, note = facts_about(session, entity.strip(), session.wings_to_read(wing))
     listed: list[ShownFact] = []
     by_state: dict[FactState, list[ShownFact]] = {"current": [], "ended": [], "future": []}
@@ -181,12 +184,16 @@ def _claim(session: Session, subject: str, predicate: str, object: str) -> Fact:
     return Fact("", NO_WING, *parts)
 
 
-def _optional_time(value: str, argument: str) -> str:
-    return times.date_or_time(value, argument) if value.strip() else ""
+def _start(session: Session, value: str, argument: str) -> str:
+    """A server does not know a member's zone. A day that has begun elsewhere, but not here, is their today."""
+    start, now = times.typed(value, argument), times.now()
+    if session.member and times.local_day(now) < start == str(datetime.now(_EARLIEST_ZONE).date()):
+        return now
+    return start
 
 
 def _check_order(fact: Fact) -> None:
-    if facts.ends(fact) < facts.starts(fact) or (fact.valid_to and fact.valid_to[:10] < fact.valid_from[:10]):
+    if facts.ends(fact) < facts.starts(fact):
         raise HindbrainError(
             f"'{facts.sentence(fact)}' would end ({fact.valid_to}) before it starts ({fact.valid_from})."
             " Check the dates."

@@ -8,19 +8,15 @@ _NEVER = "9999-99"
 
 
 def starts(fact: Fact) -> str:
-    return times.start_of(fact.valid_from) if fact.valid_from else ""
+    return times.start_of(fact.valid_from)
 
 
 def ends(fact: Fact) -> str:
     """The first instant at which the fact no longer holds, as text that only serves for comparing."""
     if not fact.valid_to:
         return _NEVER
-    return fact.valid_to if "T" in fact.valid_to else fact.valid_to + "T24"
-
-
-def instant(as_of: str) -> str:
-    """A bare date asks what held as that day ended, so that a change on that day gives one answer."""
-    return as_of if "T" in as_of else as_of + "T23:59:59Z"
+    # Anything appended sorts after the day's last second, and before the next.
+    return fact.valid_to if "T" in fact.valid_to else times.last_second_of(fact.valid_to) + "+"
 
 
 def holds(fact: Fact, at: str) -> bool:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from hindbrain.base import limits, times
 from hindbrain.base.errors import HindbrainError
+from hindbrain.base.times import local_time
 from hindbrain.palace.records import Drawer
 from hindbrain.scripts import history, records
 from hindbrain.scripts.index import ScriptEntry
@@ -113,10 +114,10 @@ def _earlier_versions(library: Library, name: str) -> Iterator[str]:
 def _record_lines(record: records.ScriptRecord, find_drawer: Callable[[str], Drawer | None]) -> list[str]:
     test = "not yet run on this machine"
     if "tested_at" in record:
-        test = f"{'passed' if record['passed'] else 'failed'} {record['tested_at']}"
+        test = f"{'passed' if record['passed'] else 'failed'} {local_time(record['tested_at'])}"
     if record["unverified"] and record.get("passed", True):
         test += "; the script or its test has changed since, so run `hindbrain test`"
-    last = f", last {record['last_run']}" if "last_run" in record else ""
+    last = f", last {local_time(record['last_run'])}" if "last_run" in record else ""
     lines = [f"Test: {test}", f"Runs: {record['runs']}, failures: {record['failures']}{last}"]
     if "last_error" in record:
         lines.append(f"Last error ({record['last_failure']}): {record['last_error']}")

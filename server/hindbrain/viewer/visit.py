@@ -55,9 +55,11 @@ class Visit:
         since, until = self._day("since"), self._day("until")
         if since and until and since > until:
             raise HindbrainError(f"The first day ({since}) is after the last ({until}). Swap them.")
-        before = str(until + timedelta(days=1)) if until and until < date.max else ""
+        # The pages show days in UTC, and a bare date would be a local day.
+        start = f"{since}T00:00:00Z" if since else ""
+        before = f"{until + timedelta(days=1)}T00:00:00Z" if until and until < date.max else ""
         wing, room, kind = map(self.text, ("wing", "room", "kind"))
-        return Filters(wing=wing, room=room, kind=kind, since=str(since or ""), before=before)
+        return Filters(wing=wing, room=room, kind=kind, since=start, before=before)
 
     def _day(self, name: str) -> date | None:
         try:
