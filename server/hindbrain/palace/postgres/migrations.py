@@ -52,6 +52,12 @@ CREATE TABLE tombstones (kind {_TEXT}, key {_TEXT}, forgotten_at {_TEXT}, wing {
 _CLUES = (
     "CREATE TABLE clues (thread bigint PRIMARY KEY, data text NOT NULL); ALTER TABLE clues ALTER data SET STATISTICS 0"
 )
+_TAGS = f"""
+CREATE TABLE tags (drawer bigint NOT NULL, kind {_TEXT}, key {_TEXT}, value {_TEXT});
+ALTER TABLE tags ALTER key SET STATISTICS 0, ALTER value SET STATISTICS 0;
+CREATE INDEX tags_by_drawer ON tags (drawer, kind);
+CREATE INDEX tags_by_key ON tags (kind, key)
+"""
 
 # A wing that was merged keeps its row, and `target` is the wing that took its place. The bookmarks are cleared so that
 # the next `mine` reads what format 1 did not keep.
@@ -64,6 +70,7 @@ CREATE TABLE conversations (
     head {_TEXT}, pull_requests {_TEXT}, parent {_TEXT}, title {_TEXT}, title_rank bigint NOT NULL, titled_at {_TEXT}
 );
 {_CLUES};
+{_TAGS};
 DROP INDEX aliases_by_drawer;
 UPDATE bookmarks SET signature = '', resume = '' WHERE kind = 'transcript'
 """
@@ -89,15 +96,12 @@ DERIVED_TABLES = ("passages", "dropped_passages", "keywords", "vector_models", "
 # Each model's HNSW index is made with its first vectors, when their width is known.
 DERIVED_SCHEMA = f"""
 {_CLUES};
+{_TAGS};
 CREATE TABLE passages (
     num bigint PRIMARY KEY, drawer bigint NOT NULL, start integer NOT NULL, stop integer NOT NULL,
     wants_vector smallint NOT NULL, card bytea NOT NULL
 );
 CREATE INDEX passages_by_drawer ON passages (drawer);
-CREATE TABLE tags (drawer bigint NOT NULL, kind {_TEXT}, key {_TEXT}, value {_TEXT});
-ALTER TABLE tags ALTER key SET STATISTICS 0, ALTER value SET STATISTICS 0;
-CREATE INDEX tags_by_drawer ON tags (drawer, kind);
-CREATE INDEX tags_by_key ON tags (kind, key);
 CREATE TABLE dropped_passages (serial bigint PRIMARY KEY, passage bigint NOT NULL);
 CREATE TABLE keywords (passage bigint PRIMARY KEY, tokens tsvector NOT NULL);
 CREATE INDEX keywords_by_token ON keywords USING gin (tokens) WITH (gin_pending_list_limit = 256);

@@ -1,8 +1,9 @@
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from hindbrain.base.errors import DamagedIndexError, StorageError
+from hindbrain.base.errors import DamagedIndexError, ReadOnlyError, StorageError
 from hindbrain.palace.index import analyser
 from hindbrain.palace.index.passages import IndexEntry, card_in_wing, index_entries
 from hindbrain.palace.records import Drawer, Filter, Passage
@@ -33,10 +34,10 @@ class Index:
         self._vectors = vectors
 
     def follow_analyser(self) -> None:
-        """Start the index anew if an older analyser made it."""
+        """Start the index anew if an older analyser made it. On a read-only disk, the old one has to serve."""
         if self._ledger.value(ANALYSER_VERSION) == analyser.VERSION:
             return
-        with self._database.writing():
+        with suppress(ReadOnlyError), self._database.writing():
             if self._ledger.value(ANALYSER_VERSION) < analyser.VERSION:
                 self.reset()
             self._refuse_newer_analyser()

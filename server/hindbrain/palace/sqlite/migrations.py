@@ -48,6 +48,11 @@ CREATE TABLE tombstones (
 """
 
 _CLUES = "CREATE TABLE clues (thread INTEGER PRIMARY KEY, data TEXT NOT NULL)"
+_TAGS = """
+CREATE TABLE tags (drawer INTEGER NOT NULL, kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL);
+CREATE INDEX tags_by_drawer ON tags (drawer, kind);
+CREATE INDEX tags_by_key ON tags (kind, key)
+"""
 
 # A wing that was merged keeps its row, and `target` is the wing that took its place. The bookmarks are cleared so that
 # the next `mine` reads what format 1 did not keep.
@@ -61,6 +66,7 @@ CREATE TABLE conversations (
     title TEXT NOT NULL, title_rank INTEGER NOT NULL, titled_at TEXT NOT NULL
 );
 {_CLUES};
+{_TAGS};
 DROP INDEX aliases_by_drawer;
 UPDATE bookmarks SET signature = '', resume = '' WHERE kind = 'transcript'
 """
@@ -71,14 +77,12 @@ MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 DERIVED_TABLES = ("passages", "dropped_passages", "keywords", "vector_models", "vectors", "sketches", "clues", "tags")
 DERIVED_SCHEMA = f"""
 {_CLUES};
+{_TAGS};
 CREATE TABLE passages (
     num INTEGER PRIMARY KEY, drawer INTEGER NOT NULL, start INTEGER NOT NULL, stop INTEGER NOT NULL,
     wants_vector INTEGER NOT NULL, card BLOB NOT NULL
 );
 CREATE INDEX passages_by_drawer ON passages (drawer);
-CREATE TABLE tags (drawer INTEGER NOT NULL, kind TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL);
-CREATE INDEX tags_by_drawer ON tags (drawer, kind);
-CREATE INDEX tags_by_key ON tags (kind, key);
 CREATE TABLE dropped_passages (serial INTEGER PRIMARY KEY, passage INTEGER NOT NULL);
 CREATE VIRTUAL TABLE keywords USING fts5 (
     tokens, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '+#~'"
