@@ -1,12 +1,14 @@
 import io
 import json
+import os
 import sys
 
 import pytest
 
 from hindbrain.cli.main import run
 from hindbrain.install.hook_setup import installed_hooks
-from support.commands import texts_found
+from hindbrain.operations.search import search
+from support.commands import git, texts_found
 from support.transcripts import claude, write
 
 
@@ -21,6 +23,26 @@ def machine(home, monkeypatch):
     monkeypatch.setenv("PATH", str(home / "bin"))
     write(home / ".claude/projects/app/s.jsonl", claude("The gauge reads in bar."))
     (home / ".codex").mkdir()
+
+
+@pytest.fixture
+def worked_in(home, monkeypatch):
+    """Makes a repository with one commit, and a conversation in a folder of it."""
+    monkeypatch.setenv("PATH", os.defpath)
+
+    def make(name, below=""):
+        git(home, "init", "-q", name)
+        git(home / name, "commit", "-q", "--allow-empty", "-m", f"Launch the {name}")
+        write(home / f".claude/projects/p/{name}.jsonl", claude(name, session=name, cwd=str(home / name / below)))
+        return home / name
+
+    return make
+
+
+def launched(session):
+    return sorted(
+        (hit["wing"], hit["text"].split("\n")[0]) for hit in search(session, "launch", kind="commit")["results"]
+    )
 
 
 def hooked(home):
@@ -75,3 +97,34 @@ def test_antigravitys_folder_is_not_taken_for_gemini(home, capsys):
     (home / ".gemini/antigravity").mkdir(parents=True)
     assert run(["init", "--yes"]) == 0
     assert "Found Claude Code, Codex, Antigravity." in capsys.readouterr().out
+
+
+def test_the_commits_of_the_historys_projects_are_mined_but_not_excluded_or_broken_ones(
+    home, worked_in, session, capsys
+):
+    worked_in("ferry", below="src")
+    worked_in("tug", below=".claude/worktrees/gone")
+    worked_in("yacht")
+    (worked_in("wreck") / ".git/HEAD").write_bytes(b"junk")
+    (home / ".hindbrain").mkdir(exist_ok=True)
+    assert run(["mine"]) == 0  # The exclusion comes after the conversation was stored.
+    (home / ".hindbrain/config.toml").write_bytes(b'capture.exclude = ["~/yacht"]')
+    assert run(["init", "--yes"]) == 0
+    assert launched(session) == [("ferry", "Launch the ferry"), ("tug", "Launch the tug")]
+    assert f"Skipped: {home / 'wreck'} is not in a git repository" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("answer", "count"), [("", 1), ("n", 0)])
+def test_commits_are_mined_only_after_asking(answer, count, worked_in, session, monkeypatch, capsys):
+    ferry = worked_in("ferry")
+    monkeypatch.setattr(sys, "stdin", Terminal(f"n\nn\ny\n{answer}\n"))
+    assert run(["init"]) == 0
+    assert f"  {ferry}\nMine the commits too?" in capsys.readouterr().out
+    assert len(launched(session)) == count
+
+
+def test_without_git_it_says_that_no_commits_were_mined(home, worked_in, monkeypatch, capsys):
+    worked_in("ferry")
+    monkeypatch.setenv("PATH", str(home / "bin"))
+    assert run(["init", "--yes"]) == 0
+    assert "No commits were mined, since git is not on PATH." in capsys.readouterr().out

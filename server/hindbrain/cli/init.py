@@ -1,19 +1,24 @@
+import shutil
 import sys
 from dataclasses import dataclass
 
 import click
 
 from hindbrain.base.errors import HindbrainError, describe_os_error
+from hindbrain.base.text import counted
 from hindbrain.cli.hosts import source_option
 from hindbrain.cli.mine import mine_command
+from hindbrain.cli.options import open_session
 from hindbrain.cli.styles import indented, printable, styled
 from hindbrain.cli.transfer import import_command
 from hindbrain.cli.wings import offer_merges
 from hindbrain.hosts.host import Host
 from hindbrain.hosts.registry import hook_hosts, installable_hosts
+from hindbrain.ingest.commits.git_log import Repository
 from hindbrain.install.hook_setup import install_hooks
 from hindbrain.install.host_setup import install_host
 from hindbrain.install.runtime import planned_python
+from hindbrain.operations.mine import checkouts_worked_in
 from hindbrain.transfer.mempalace.places import configured_palace
 
 
@@ -30,7 +35,10 @@ class _HostResult:
 @source_option
 @click.pass_context
 def init_command(context: click.Context, yes: bool, hooks: bool, source: str | None) -> int:
-    """Find this machine's agents, set them up, and mine their history. Exits 2 if a step failed."""
+    """Find this machine's agents, set them up, and mine their history and its projects' commits.
+
+    Exits 2 if a step failed.
+    """
     if not yes and not sys.stdin.isatty():
         raise HindbrainError("There is no terminal to ask on. Add --yes to set up every host found.")
     # A bad source is one error now, not one for each host after the questions.
@@ -51,6 +59,7 @@ def init_command(context: click.Context, yes: bool, hooks: bool, source: str | N
     import_failed = palace and imports and not _import(context, palace)
     if mines:
         context.invoke(mine_command)
+        _mine_commits(context, asks=not yes)
     offer_merges(asks=not yes)
     click.echo("\nNext:\n" + indented("\n".join(_next_steps(results, mines)), 2))
     return 2 if import_failed or any(result.error for result in results.values()) else 0
@@ -64,6 +73,31 @@ def _import(context: click.Context, palace: str) -> bool:
     except HindbrainError as error:
         click.echo(styled(printable(str(error)), "red"), err=True)
         return False
+
+
+def _mine_commits(context: click.Context, asks: bool) -> None:
+    checkouts = checkouts_worked_in(open_session())
+    if not checkouts:
+        return
+    if not shutil.which("git"):
+        click.echo("No commits were mined, since git is not on PATH. Later: `hindbrain mine FOLDER --mode git`.")
+        return
+    click.echo(f"That history was made in {counted(len(checkouts), 'git checkout')} on this machine:")
+    click.echo(indented(printable("\n".join(checkouts)), 2))
+    if asks and not click.confirm("Mine the commits too?", default=True):
+        return
+    if readable := tuple(filter(_is_readable, checkouts)):
+        context.invoke(mine_command, paths=readable, mode="git")
+
+
+def _is_readable(checkout: str) -> bool:
+    """A broken repository is named, and does not stop the others."""
+    try:
+        Repository(checkout).check()
+    except HindbrainError as error:
+        click.echo(styled(f"Skipped: {error}", "yellow"), err=True)
+        return False
+    return True
 
 
 def _set_up(host: Host, hooks: bool, source: str | None) -> _HostResult:

@@ -18,13 +18,13 @@ _DESCRIPTION = "A local memory for coding agents: past conversations, dated fact
 _COMMANDS = {
     "help": "Show what Hindbrain can do.",
     "init": "Set Hindbrain up and take in existing history.",
-    "mine": "Take in conversations or project files.",
+    "mine": "Take in conversations, commits or project files.",
     "search": "Search past conversations, files and notes.",
     "status": "Show what the palace holds, and whether it is healthy.",
 }
 _OPERATIONS_WHEN = (
-    "Use when the user wants to set up Hindbrain, mine conversations or files into its palace, or check its status,"
-    " or when its tools are missing or failing."
+    "Use when the user wants to set up Hindbrain, mine conversations, commits or files into its palace, or check its"
+    " status, or when its tools are missing or failing."
 )
 # The host starts this in the user's project. `uv run` would execute that project's .venv; `uv tool run` does not.
 # Without --no-cache, `uv cache clean` would wait for as long as the server runs.

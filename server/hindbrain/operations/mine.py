@@ -8,6 +8,7 @@ from typing import NotRequired
 
 from hindbrain.base import limits
 from hindbrain.base.errors import HindbrainError
+from hindbrain.base.project import find_project, is_in_any
 from hindbrain.base.redaction.redactor import PRIVATE
 from hindbrain.base.text import counted
 from hindbrain.hosts.registry import hosts_with_history
@@ -102,6 +103,17 @@ def mine(
         "output": "\n".join(_lines(tally, mode, dry_run, vectors)),
     }
     return without_empty(reply, "wings", "skipped", "problems")
+
+
+def checkouts_worked_in(session: Session) -> list[str]:
+    """The git checkouts on this machine in which stored conversations began, unless they are excluded."""
+    found = set()
+    folders = {conversation.folder for conversation in session.store.conversations.all()}
+    for project in filter(None, map(find_project, filter(os.path.isabs, folders))):
+        # A worktree that is gone has left its commits in the main folder.
+        places = (place for place in (project.checkout, project.root) if os.path.exists(os.path.join(place, ".git")))
+        found.add(next(places, ""))
+    return sorted(place for place in found if place and not is_in_any(place, session.settings.exclude))
 
 
 def _join_projects(session: Session, tally: Tally) -> None:
