@@ -73,7 +73,7 @@ def test_each_command_gives_json_and_text(command):
     assert command("mine", "talk.jsonl", "--json")["added"] == 2
     key = command("search", "--force", "--json")["results"][0]["drawer_id"]
     assert command("search", "--force").startswith(
-        f"1. user · 2025-03-04 10:00 UTC · app · on main · {key}\n   Never push"
+        f"1. user · 2025-03-04 10:00 UTC · app · on main · {key}\n   in “Never push with --force.”\n   Never push"
     )
     assert command("show", key, "--json")["content"] == "Never push with --force."
     assert "Understood." in command("show", key, "--context", "1")

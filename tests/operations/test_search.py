@@ -139,6 +139,7 @@ def test_a_hit_says_who_said_it_when_and_where(session):
     assert hit.pop("score") > 0
     assert len(hit.pop("drawer_id")) == 20
     assert hit == {
+        "title": "A walrus.",
         "text": "A walrus.",
         "wing": "app",
         "room": "conversations",

@@ -69,7 +69,7 @@ def outside(session):
 def calls_of(tool, ids):
     """Arguments aimed at the own wing, and then each of them in turn at the other. A new argument needs a row here."""
     choices = {
-        ("query", "content", "entry"): ["the ferry", "zebra", "!"],
+        ("query", "content", "entry"): ["the ferry", "zebra", "!", "zebra crossing"],
         ("wing", "wing_a", "wing_b", "source_wing", "target_wing"): ["harbour", "", "zebra", "zebr"],
         ("room", "start_room", "source_room"): ["plans", "", "zebra-room", "zebra-roo"],
         ("target_room",): ["chores", "zebra-room"],
@@ -84,6 +84,9 @@ def calls_of(tool, ids):
         ("agent_name",): ["ada", ""],
         ("items",): [[{"content": "A line.", "wing": wing}] for wing in ("", "zebra")],
         ("diary",): [{"entry": "A line.", "wing": wing} for wing in ("", "zebra")],
+        ("branch", "speaker"): ["", "user", "zebra"],
+        ("conversation",): ["", "talk", "The zebra ferry.", *ids.values()],
+        ("order",): ["relevance", "newest", "oldest"],
         ("context",): [5],
         ("threshold",): [0],
         ("dry_run",): [True, False],

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Unpack, get_args
 
 import click
 
@@ -16,6 +16,7 @@ from hindbrain.operations.search import SearchReply, ShownHit, search
 from hindbrain.palace.index.excerpt import best_window, matching_spans
 from hindbrain.palace.index.stop_words import content_terms
 from hindbrain.palace.records import KINDS
+from hindbrain.search.searcher import Order
 
 _CHARS_PER_RESULT = 1_600
 _MOST_CHARS = 700
@@ -37,14 +38,18 @@ class _QueryMayBeAFlag(click.Command):
 @click.option("--wing", default="", help="Search one wing. Default: all, preferring the current project.")
 @click.option("--room", default="", help="Search one room.")
 @click.option("--kind", type=click.Choice(KINDS), help="Search one kind of drawer.")
+@click.option("--branch", default="", help="Only what was said on this git branch.")
+@click.option("--speaker", default="", help="Only what user, assistant, subagent or a named person said.")
+@click.option("--conversation", default="", help="Search one conversation, named by its id or title.")
+@click.option("--order", type=click.Choice(get_args(Order)), default="relevance", help="Default: relevance.")
 @click.option("--results", type=click.IntRange(1, limits.RESULTS), default=5, help="How many hits. Default: 5.")
 @click.option("--since", default="", metavar="DATE", help="Only what was said on or after this date.")
 @click.option("--before", default="", metavar="DATE", help="Only what was said before this date.")
-def search_command(query: tuple[str, ...], results: int, **filters: Unpack[Filters]) -> None:
+def search_command(query: tuple[str, ...], results: int, order: Order, **filters: Unpack[Filters]) -> None:
     """Find what was said, by words, meaning and date."""
     text = " ".join(query)
     max_chars = min(max(results, 5) * _CHARS_PER_RESULT, limits.REPLY_CHARS)
-    reply = search(open_session(), text, limit=results, max_chars=max_chars, **filters)
+    reply = search(open_session(), text, limit=results, max_chars=max_chars, order=order, **filters)
     show(reply, lambda reply: format_search(reply, text))
 
 
@@ -52,12 +57,12 @@ def search_command(query: tuple[str, ...], results: int, **filters: Unpack[Filte
 @click.argument("drawer_id", metavar="ID")
 @click.option("--context", type=int, default=0, help="Also show this many drawers either side.")
 def show_command(drawer_id: str, context: int) -> None:
-    """Print a drawer whole."""
+    """Print a drawer whole, or the beginning of the conversation with this id or title."""
     session = open_session()
     reply = get_drawer(session, drawer_id, context, max_chars=limits.REPLY_CHARS)
     offset = reply.pop("next_offset", None)
     while offset:
-        rest = get_drawer(session, drawer_id, offset=offset, max_chars=limits.REPLY_CHARS)
+        rest = get_drawer(session, reply["drawer_id"], offset=offset, max_chars=limits.REPLY_CHARS)
         reply["content"] += rest["content"]
         offset = rest.get("next_offset")
     show(reply, _drawer_in_context)
@@ -102,8 +107,9 @@ def _drawer_in_context(reply: DrawerReply) -> str:
 
     content = printable(reply["content"]) if sys.stdout.isatty() else reply["content"]
     earlier, later = map(neighbour, reply.get("before", [])), map(neighbour, reply.get("after", []))
-    conversation = dim(printable(f" · conversation {reply['conversation']}")) if "conversation" in reply else ""
-    return "\n\n".join([*earlier, f"{heading(reply)}{conversation}\n{content}", *later])
+    conversation = dim(f" · conversation {reply['conversation']} · {reply['title']}") if "title" in reply else ""
+    note = [styled(reply["note"], "yellow")] if "note" in reply else []
+    return "\n\n".join([*earlier, f"{heading(reply)}{conversation}\n{content}", *later, *note])
 
 
 def _hit(number: int, hit: ShownHit, terms: Sequence[str]) -> str:
@@ -113,7 +119,8 @@ def _hit(number: int, hit: ShownHit, terms: Sequence[str]) -> str:
     first = next((index for index, line in enumerate(lines) if matching_spans(line, terms)), 0)
     first = max(0, min(first - 2, len(lines) - _MOST_LINES))
     shown = "\n".join(lines[first : first + _MOST_LINES])
-    body = [dim(hit["call"])] if "call" in hit else []
+    body = [dim(f"in “{hit['title']}”")] if "title" in hit else []
+    body += [dim(hit["call"])] if "call" in hit else []
     body.append(_highlighted(shown, terms) + (dim(" […]") if hit.get("more") or shown != text else ""))
     return f"{number}. {heading(hit, hit.get('stale', False))}\n" + indented("\n".join(body))
 

@@ -9,10 +9,14 @@ from hindbrain.base.settings import absolute
 from hindbrain.base.text import share_room
 from hindbrain.operations.replies import without_empty
 from hindbrain.operations.session import Session
-from hindbrain.palace.records import KINDS, Drawer, Filter, Kind, Name, Tunnel
+from hindbrain.palace.records import KINDS, ROLES, Drawer, Filter, Kind, Name, Tunnel
+from hindbrain.work.conversations import find_conversation, opening_of, title_of
 
 Date = Annotated[str, "YYYY-MM-DD or ISO time"]
 _MOST_CONTEXT = 50
+# A conversation is opened at its first request and these next drawers, with this much text for each half.
+_OPENING_CONTEXT = 6
+_OPENING_CHARS = 3_000
 
 
 class Filters(TypedDict, total=False):
@@ -22,6 +26,8 @@ class Filters(TypedDict, total=False):
     room: str
     kind: str
     speaker: str
+    branch: str
+    conversation: str
     source_file: str
     since: str
     before: str
@@ -67,6 +73,8 @@ class Neighbour(ShownDrawer):
 class DrawerReply(ShownDrawer, total=False):
     content: Required[str]
     metadata: Required[Metadata]
+    title: str  # Of its conversation.
+    note: str
     next_offset: int | None
     before: list[Neighbour]
     after: list[Neighbour]
@@ -86,9 +94,12 @@ def find_drawer(session: Session, drawer_id: str) -> Drawer:
 def get_drawer(
     session: Session, drawer_id: str, context: int = 0, offset: int = 0, max_chars: int = 8_000
 ) -> DrawerReply:
+    """In place of a drawer's id, a conversation's id or title opens that at its beginning."""
     limits.check_range(context, "context", 0, _MOST_CONTEXT)
     limits.check_range(max_chars, "max_chars", 1, limits.REPLY_CHARS)
-    drawer = find_drawer(session, drawer_id)
+    drawer, is_opening = _drawer_or_opening(session, drawer_id)
+    if is_opening:
+        context, max_chars = context or _OPENING_CONTEXT, max_chars if context else min(max_chars, _OPENING_CHARS)
     limits.check_range(offset, "offset", 0, len(drawer.text))
     earlier, later = session.store.drawers.around(drawer, context) if context and has_neighbours(drawer) else ([], [])
     near = earlier + later
@@ -99,11 +110,32 @@ def get_drawer(
         content=drawer.text[offset : offset + max_chars],
         **describe(drawer),
         metadata=metadata_of(drawer),
+        title=title_over(session, drawer),
+        note=_how_to_go_on(later) if is_opening else "",
         next_offset=offset + max_chars if offset + max_chars < len(drawer.text) else None,
         before=others[: len(earlier)],
         after=others[len(earlier) :],
     )
-    return without_empty(reply, "next_offset", "before", "after")
+    return without_empty(reply, "title", "note", "next_offset", "before", "after")
+
+
+def title_over(session: Session, drawer: Drawer) -> str:
+    return drawer.conversation and title_of(session.store, drawer.host, drawer.conversation)
+
+
+def _drawer_or_opening(session: Session, name: str) -> tuple[Drawer, bool]:
+    try:
+        return find_drawer(session, name), False
+    except HindbrainError:
+        found = find_conversation(session.store, name)
+        if opening := found and opening_of(session.store, Filter(host=found.host, conversation=found.name)):
+            return opening, True
+        raise
+
+
+def _how_to_go_on(shown: list[Drawer]) -> str:
+    more = f" To read on, open {shown[-1].id} with a context." if len(shown) >= _OPENING_CONTEXT else ""
+    return f"This is the conversation's beginning.{more} `resume` tells where it stopped."
 
 
 def has_neighbours(drawer: Drawer) -> bool:
@@ -153,11 +185,19 @@ def make_filter(session: Session, filters: Filters) -> Filter:
         raise HindbrainError(f"since ({since}) is not earlier than before ({before}), which is exclusive.")
     if not session.member and (source_file.startswith("~") or os.path.isabs(source_file)):
         source_file = absolute(source_file)
+    wings, speaker = session.wings_to_read(filters.get("wing", "")), filters.get("speaker", "").strip()
+    named = filters.get("conversation", "").strip()
+    found = find_conversation(session.store, named, wings) if named else None
+    if named and not found:
+        raise HindbrainError(f"There is no conversation {named[:80]!r}. Take an id or a title from `conversations`.")
     return Filter(
-        wings=session.wings_to_read(filters.get("wing", "")),
+        wings=wings,
+        host=found.host if found else "",
+        conversation=found.name if found else "",
+        branch=filters.get("branch", "").strip(),
         room=filters.get("room", "").strip(),
         kinds=(kind,) if kind else (),
-        speaker=Name(filters.get("speaker", "")),
+        speaker=Name(speaker.lower() if speaker.lower() in ROLES else speaker),
         source=source_file,
         since=start,
         before=end,

@@ -9,8 +9,9 @@ from hindbrain.base import limits, times
 from hindbrain.base.errors import HindbrainError
 from hindbrain.base.text import clipped
 from hindbrain.ingest.files.versions import is_stale
-from hindbrain.operations.drawers import Filters, ShownDrawer, describe, make_filter
+from hindbrain.operations.drawers import Filters, ShownDrawer, describe, make_filter, title_over
 from hindbrain.operations.facts import ShownFact, describe_fact, facts_named_by
+from hindbrain.operations.named_hits import with_named_first
 from hindbrain.operations.replies import without_empty
 from hindbrain.operations.session import Session
 from hindbrain.palace.index.excerpt import best_window
@@ -21,6 +22,7 @@ from hindbrain.search.dates import Period
 from hindbrain.search.embedder import Embedder
 from hindbrain.search.hits import Hit
 from hindbrain.search.query import Query, parse_query
+from hindbrain.search.searcher import Order
 
 _SHORTEST_USEFUL_CHARS = 200
 _CALL_CHARS = 160
@@ -43,6 +45,7 @@ class SearchResult(NamedTuple):
 
 class ShownHit(ShownDrawer):
     text: str
+    title: NotRequired[str]  # Of its conversation.
     stale: NotRequired[bool]
     call: NotRequired[str]
     more: NotRequired[bool]  # The drawer is longer than this text.
@@ -58,9 +61,15 @@ class SearchReply(TypedDict, total=False):
 
 
 def search(
-    session: Session, query: str, *, limit: int = 5, max_chars: int = 8_000, **filters: Unpack[Filters]
+    session: Session,
+    query: str,
+    *,
+    limit: int = 5,
+    max_chars: int = 8_000,
+    order: Order = "relevance",
+    **filters: Unpack[Filters],
 ) -> SearchReply:
-    found = find(session, query, filters, limit=limit, max_chars=max_chars)
+    found = find(session, query, filters, limit=limit, max_chars=max_chars, order=order)
     reply = SearchReply(
         results=[_shown(session, *hit) for hit in found.hits],
         facts=[without_empty(describe_fact(fact), "valid_from", "valid_to") for fact in found.facts],
@@ -71,7 +80,9 @@ def search(
     return without_empty(reply, "facts", "scripts", "weak", "note")
 
 
-def find(session: Session, query: str, filters: Filters, *, limit: int, max_chars: int) -> SearchResult:
+def find(
+    session: Session, query: str, filters: Filters, *, limit: int, max_chars: int, order: Order = "relevance"
+) -> SearchResult:
     limits.check_length(query, "The query", limits.QUERY_CHARS)
     limits.check_range(limit, "limit", 1, limits.RESULTS)
     limits.check_range(max_chars, "max_chars", 1, limits.REPLY_CHARS)
@@ -82,7 +93,9 @@ def find(session: Session, query: str, filters: Filters, *, limit: int, max_char
     if (embedder := session.palace.model.embedder()) is None:
         notes.append(f"Searched by keyword only. {session.palace.why_no_model()}")
     preferred_wing = "" if filters.get("wing") else session.project_wing()
-    found = session.palace.searcher.search(parsed, where, limit, embedder, preferred_wing)
+    found = session.palace.searcher.search(parsed, where, limit, embedder, preferred_wing, order)
+    if order == "relevance" and not where.conversation:
+        found = with_named_first(session.store, parsed, where, found, limit)
     hits: list[Hit] = []
     room_left = max_chars
     for passage, score in found.hits:
@@ -93,7 +106,7 @@ def find(session: Session, query: str, filters: Filters, *, limit: int, max_char
         room_left -= len(hits[-1].passage.text)
     if found.weak:
         notes.insert(0, _why_weak(session, where, bool(hits)))
-    if where.room or where.kinds or where.source:
+    if where.room or where.kinds or where.source or where.branch or where.speaker or where.conversation:
         return SearchResult(hits, found.weak, notes, [], [])
     facts, scripts = facts_named_by(session, query, where.wings), _scripts(session, query, embedder)
     return SearchResult(hits, found.weak, notes, facts, scripts)
@@ -130,6 +143,7 @@ def _shown(session: Session, passage: Passage, score: float) -> ShownHit:
         drawer_id=drawer.id,
         text=text,
         **describe(drawer),
+        title=title_over(session, drawer),
         stale=drawer.kind == "file" and is_stale(session.store, drawer.source),
         # Output from the middle of a result means little without what printed it.
         call=clipped(call_of(drawer).text, _CALL_CHARS) if drawer.kind == "tool" and passage.start else "",
@@ -149,6 +163,8 @@ def _why_weak(session: Session, where: Filter, has_hits: bool) -> str:
         return "Nothing is stored yet where this token can read."
     if session.store.drawers.is_empty():
         return f"The palace at {session.store.location} is empty or does not exist. Mining fills it."
-    if where.room and not session.store.drawers.newest(Filter(wings=where.wings, room=where.room), 1):
-        return f"There is no room named {where.room[: limits.NAME_CHARS]!r}."
+    for field in ("room", "branch", "speaker"):
+        name = getattr(where, field)
+        if name and not session.store.drawers.newest(Filter(where.wings, **{field: name}), 1):
+            return f"There is no {field} named {name[: limits.NAME_CHARS]!r}."
     return "Nothing matched." + (" Try again without the filters." if where != Filter() else "")

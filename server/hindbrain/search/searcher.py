@@ -2,7 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,12 @@ _FULL_MATCH_SHARE = 0.5
 # A query this long is probably a question, whose answer may be in the message next to a match.
 _TERMS_OF_A_QUESTION = 3
 _LEADERS = 100  # The best by keywords and by meaning, whose neighbours are candidates too.
+# In the order of time, a match holds this share of what is rare in the query, and nearly as much as the best one.
+_ENOUGH_OF_THE_QUERY = 0.7
+_NEARLY_THE_BEST = 0.85
+_MOST_BY_PUNCTUATION = 1_000
+
+Order = Literal["relevance", "newest", "oldest"]
 
 
 class Found(NamedTuple):
@@ -46,9 +52,20 @@ class Searcher:
         self._lock = threading.Lock()
         self._start_anew("")
 
-    def search(self, query: Query, where: Filter, limit: int, embedder: Embedder | None, project: str = "") -> Found:
+    def search(
+        self,
+        query: Query,
+        where: Filter,
+        limit: int,
+        embedder: Embedder | None,
+        project: str = "",
+        order: Order = "relevance",
+    ) -> Found:
         if not query.terms and not query.periods:
-            return self._by_punctuation(query.text.strip(), where, limit)
+            found = self._by_punctuation(
+                query.text.strip(), where, limit if order == "relevance" else _MOST_BY_PUNCTUATION
+            )
+            return found._replace(hits=_in_order(found.hits, order)[:limit])
         with self._lock:
             if (generation := self._store.index.generation()) != self._generation:
                 self._start_anew(generation)
@@ -57,12 +74,20 @@ class Searcher:
             self._catalog.refresh()
             scope = self._catalog.scope(where)
             keywords, meaning = self._match(query, scope, embedder)
-            passages, scores = self._rank(query, scope, keywords, meaning, project)
-            ranked = self._best_of_each_drawer(passages, scores, query, limit)
+            timely = self._first_in_time(query, scope, keywords, order, limit)
+            passages, scores = self._rank(query, scope, keywords, meaning, project, timely)
+            if order != "relevance":
+                # If no text holds the query's words, as with a paraphrase, the best-scored stand in.
+                is_match = (
+                    np.isin(passages, timely) if len(timely) else scores >= _NEARLY_THE_BEST * scores.max(initial=0)
+                )
+                passages, scores = passages[is_match], scores[is_match]
+            ranked = self._best_of_each_drawer(
+                passages, scores, query, limit if order == "relevance" else len(passages)
+            )
         hits = [hit for hit in ranked if not where.room or fold(hit.passage.drawer.room) == fold(where.room)]
-        return Found(
-            hits, is_weak(query, [hit.passage for hit in hits], keywords.rarity, meaning.top_cosine if meaning else 0)
-        )
+        weak = is_weak(query, [hit.passage for hit in hits], keywords.rarity, meaning.top_cosine if meaning else 0)
+        return Found(_in_order(hits, order)[:limit], weak)
 
     def _start_anew(self, generation: str) -> None:
         self._generation = generation
@@ -83,8 +108,28 @@ class Searcher:
             meaning = pool.submit(by_meaning)
             return self._keywords.score(terms, scope), meaning.result()
 
+    def _first_in_time(self, query: Query, scope: Scope, keywords: KeywordScores, order: Order, limit: int) -> Numbers:
+        """Of all passages that hold the query's words, those of the `limit` newest or oldest drawers."""
+        if order == "relevance":
+            return np.zeros(0, np.int32)
+        subject = [term for term in query.terms if query.weight_of(term) == 1] or query.terms
+        wanted = {term: keywords.rarity[term] for term in subject if query.topic}
+        held = np.zeros(self._catalog.size)
+        for term, (holders, _) in zip(keywords.rarity, keywords.matches, strict=True):
+            held[holders] += wanted.get(term, 0)
+        enough = max(_ENOUGH_OF_THE_QUERY * sum(wanted.values()), _NEARLY_THE_BEST * held.max())
+        passages = np.flatnonzero((held >= enough) & scope.allowed).astype(np.int32)
+        if query.periods:
+            passages = passages[self._in_period(query, passages) == 1]
+        passages = passages[np.argsort(self._catalog["said"][passages], kind="stable")][
+            :: -1 if order == "newest" else 1
+        ]
+        drawers = self._catalog["drawer"][passages]
+        _, firsts = np.unique(drawers, return_index=True)
+        return passages[np.isin(drawers, drawers[np.sort(firsts)[:limit]])]
+
     def _rank(
-        self, query: Query, scope: Scope, keywords: KeywordScores, meaning: Meaning | None, project: str
+        self, query: Query, scope: Scope, keywords: KeywordScores, meaning: Meaning | None, project: str, also: Numbers
     ) -> tuple[Numbers, Scores]:
         catalog, weights = self._catalog, self.weights
         project_wings = catalog.wing_numbers((project,)) if project else []
@@ -96,7 +141,7 @@ class Searcher:
         # A common word matches too many passages to compute the worth of each, so the best are taken first.
         matched = best(keywords.matched, keywords.by_passage[keywords.matched], 20 * SEEDS)
         promise = keywords.by_passage[matched] * worth(matched) * (1 + weights.date * self._in_period(query, matched))
-        seeds = [self._spread(matched, promise), self._said_then(query, scope, keywords)]
+        seeds = [self._spread(matched, promise), self._said_then(query, scope, keywords), also]
         leaders = [best(matched, keywords.by_passage[matched], _LEADERS)]
         if meaning:
             seeds.append(self._spread(meaning.related, meaning.closeness * worth(meaning.related)))
@@ -168,3 +213,9 @@ class Searcher:
             start, stop = next(span for span in cut(drawer.text, PROSE_CHARS) if at < span[1])
             hits.append(Hit(Passage(0, drawer, start, stop), 1.0))
         return Found(hits, weak=not hits)
+
+
+def _in_order(hits: list[Hit], order: Order) -> list[Hit]:
+    if order == "relevance":
+        return hits
+    return sorted(hits, key=lambda hit: (hit.passage.drawer.said_at, hit.passage.number), reverse=order == "newest")

@@ -9,7 +9,7 @@ from hindbrain.palace.records import NO_WING, Filter
 from hindbrain.palace.slots import TOKENS
 from hindbrain.search.embedder import Embedder
 from hindbrain.search.query import Query
-from hindbrain.search.searcher import Found, Searcher
+from hindbrain.search.searcher import Found, Order, Searcher
 
 
 class MemberSession(Session):
@@ -70,6 +70,14 @@ class _GuardedSearcher(Searcher):
         self._whole = whole
         self._grant = grant
 
-    def search(self, query: Query, where: Filter, limit: int, embedder: Embedder | None, project: str = "") -> Found:
-        found = self._whole.search(query, self._grant.narrowed(where), limit, embedder, project)
+    def search(
+        self,
+        query: Query,
+        where: Filter,
+        limit: int,
+        embedder: Embedder | None,
+        project: str = "",
+        order: Order = "relevance",
+    ) -> Found:
+        found = self._whole.search(query, self._grant.narrowed(where), limit, embedder, project, order)
         return found._replace(hits=[hit for hit in found.hits if self._grant.admits(hit.passage.drawer.wing)])

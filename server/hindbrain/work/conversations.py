@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hindbrain.base.errors import HindbrainError
 from hindbrain.base.text import clipped
-from hindbrain.palace.records import Conversation, ConversationSummary, Filter, conversation_key
+from hindbrain.palace.records import Conversation, ConversationSummary, Drawer, Filter, conversation_key
 from hindbrain.palace.store import Store
 
 _TITLE_CHARS = 110
@@ -23,9 +23,15 @@ def title_of(store: Store, host: str, conversation: str) -> str:
     """The host's own, or else the opening request."""
     if title := record_of(store, host, conversation).title:
         return _shortened(title)
-    openings = store.drawers.oldest(Filter(kinds=("message",), host=host, conversation=conversation), _OPENINGS)
-    opening = min(openings, key=lambda said: (bool(said.agent), said.speaker != "user", said.is_rewound), default=None)
-    return _shortened(opening.text) if opening else "A conversation of tool calls"
+    opening = opening_of(store, Filter(host=host, conversation=conversation))
+    return _shortened(opening.text) if opening and opening.kind == "message" else "A conversation of tool calls"
+
+
+def opening_of(store: Store, where: Filter) -> Drawer | None:
+    """Of a conversation's drawers that `where` lets through, the user's first request, or else the first of any."""
+    openings = store.drawers.oldest(where._replace(kinds=where.kinds or ("message",)), _OPENINGS)
+    openings = openings or store.drawers.oldest(where, 1)
+    return min(openings, key=lambda said: (bool(said.agent), said.speaker != "user", said.is_rewound), default=None)
 
 
 def find_conversation(store: Store, name: str, wings: Sequence[str] | None = None) -> ConversationSummary | None:
@@ -43,12 +49,12 @@ def find_conversation(store: Store, name: str, wings: Sequence[str] | None = Non
         raise HindbrainError(
             f"{len(started)} conversations' ids start with {name!r}, such as {names}. Give more of it."
         )
-    titled = {record[:2] for record in store.conversations.all() if _plain(record.title) == _plain(name)}
-    return next(iter(started or (each for each in known if each[:2] in titled)), None)
+    titled = (each for each in known if is_same_title(title_of(store, *each[:2]), name))
+    return next(iter(started or titled), None)
 
 
-def _plain(title: str) -> str:
-    return _shortened(title).casefold()
+def is_same_title(one: str, other: str) -> bool:
+    return _shortened(one).casefold() == _shortened(other).casefold()
 
 
 def _shortened(text: str) -> str:

@@ -1,0 +1,63 @@
+"""Puts first the conversations that a query names: by id, by title, or by words that few titles have."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from hindbrain.palace.index.analyser import count_terms
+from hindbrain.palace.index.passages import PROSE_CHARS, cut
+from hindbrain.palace.records import Conversation, Drawer, Filter, Passage
+from hindbrain.palace.store import Store
+from hindbrain.search.hits import Hit
+from hindbrain.search.query import Query
+from hindbrain.search.searcher import Found
+from hindbrain.work.conversations import is_same_title, opening_of
+
+_COULD_BE_AN_ID = re.compile(r"[a-fA-F]{4,}|(?=.*[\d_-])\S{4,}").fullmatch
+_MOST_TITLE_TERMS = 30
+_Key = tuple[str, str]  # A conversation's host and id.
+
+
+def with_named_first(store: Store, query: Query, where: Filter, found: Found, limit: int) -> Found:
+    """An id or a whole title gives the opening request. Words of a title give the best hit there, if there is one."""
+    titled = _titled(store, query, where)
+    exact = _with_id(store, query.text.strip(), where) or [r[:2] for r in titled if is_same_title(r.title, query.text)]
+    are_distinctive = len(query.terms) > 1 and len({record.title for record in titled}) == 1
+    named = exact or [record[:2] for record in titled if found.weak or are_distinctive]
+    best = {} if exact else {_key(hit.passage.drawer): hit.passage for hit in reversed(found.hits)}
+    passages = list(filter(None, (best.get(key) or _opening(store, key, where) for key in named[:limit])))
+    if not passages:
+        return found
+    top, shown = max((hit.score for hit in found.hits), default=1.0), {passage.drawer.id for passage in passages}
+    # Weak hits would pass for good ones, since the reply is no longer marked.
+    rest = [hit for hit in found.hits if not found.weak and hit.passage.drawer.id not in shown]
+    return Found([*(Hit(passage, top) for passage in passages), *rest][:limit], weak=False)
+
+
+def _with_id(store: Store, text: str, where: Filter) -> Sequence[_Key]:
+    known = store.drawers.conversations(Filter(where.wings)) if _COULD_BE_AN_ID(text) else []
+    started = [each[:2] for each in known if each.name.startswith((text, text.lower()))]
+    return started if len(started) == 1 else [key for key in started if key[1] == text]
+
+
+def _titled(store: Store, query: Query, where: Filter) -> list[Conversation]:
+    """The conversations whose title holds all the words of the query, the last titled first."""
+    if not 0 < len(query.terms) <= _MOST_TITLE_TERMS:
+        return []
+    records = (record for record in store.conversations.all() if record.title and where.admits(record.wing))
+    found = [record for record in records if _terms_of(record.title).issuperset(query.terms)]
+    return sorted(found, key=lambda record: record.titled_at, reverse=True)
+
+
+@lru_cache(maxsize=20_000)
+def _terms_of(title: str) -> frozenset[str]:
+    return frozenset(count_terms(title))
+
+
+def _key(drawer: Drawer) -> _Key:
+    return drawer.host, drawer.conversation
+
+
+def _opening(store: Store, key: _Key, where: Filter) -> Passage | None:
+    drawer = opening_of(store, where._replace(host=key[0], conversation=key[1]))
+    return drawer and Passage(0, drawer, *next(iter(cut(drawer.text, PROSE_CHARS)), (0, 0)))
