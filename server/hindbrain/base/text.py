@@ -23,3 +23,11 @@ def clipped(text: str, size: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def both_ends(text: str, size: int) -> str:
+    """At most `size` characters, with the middle cut out: what is left to do tends to stand at the end."""
+    if len(text) <= size:
+        return text
+    tail = size // 3
+    return f"{text[: size - tail - 5].rstrip()} […] {text[-tail:].lstrip()}"

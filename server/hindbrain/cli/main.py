@@ -26,6 +26,8 @@ GROUPS = {
         "mine": "mine",
         "search": "search",
         "show": "search",
+        "conversations": "work",
+        "resume": "work",
         "add": "notes",
         "diary": "notes",
         "facts": "facts",

@@ -36,7 +36,7 @@ def _start(session: Session, call: HookCall) -> HookReply:
         if not _is_first_firing(state, call):
             return {}
     backlog.catch_up(session, _SHORT_CAPTURE_SECONDS)
-    return call.context_reply(_opening(session))
+    return call.context_reply(_opening(session, call.conversation if call.host.follows_compaction(call.payload) else None))
 
 
 def _stop(session: Session, call: HookCall) -> HookReply:
@@ -103,7 +103,7 @@ def _brief_if_compacted(session: Session, call: HookCall) -> str:
     _capture(session, call)
     with _state(call) as state:
         was_compacted = state.take("brief")
-    return _opening(session) if was_compacted else ""
+    return _opening(session, call.conversation) if was_compacted else ""
 
 
 def _capture(session: Session, call: HookCall) -> None:
@@ -117,11 +117,11 @@ def _capture(session: Session, call: HookCall) -> None:
             state.mark("save")
 
 
-def _opening(session: Session) -> str:
+def _opening(session: Session, compacted: str | None) -> str:
     from hindbrain.operations.wake_up import opening_context
 
     try:
-        return opening_context(session)
+        return opening_context(session, compacted)
     except HindbrainError as error:
         log("hook", describe_failure(error))
         return ""

@@ -12,6 +12,7 @@ _ARGUMENT_HINTS = {"mine": "[file or folder]", "search": "<what to look for>"}
 class ClaudeHost(HookHost):
     name = program = "claude"
     title = "Claude Code"
+    reopen = "claude --resume"
     folder_variable = "CLAUDE_CONFIG_DIR"
     conversation_variable = "CLAUDE_CODE_SESSION_ID"
     server_files = ("~/.claude.json", ".claude.json")

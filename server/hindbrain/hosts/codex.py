@@ -8,6 +8,7 @@ _APPROVED = ("add_drawer", "diary_write", "kg_add", "kg_invalidate")
 class CodexHost(HookHost):
     name = program = "codex"
     title = "Codex"
+    reopen = "codex resume"
     folder_variable = "CODEX_HOME"
     server_files = ("config.toml",)
     server_keys = ("mcp_servers",)

@@ -4,6 +4,7 @@ from hindbrain.hosts.host import History, Host, config_folder
 class CopilotHost(Host):
     name = "copilot"
     title = "Copilot CLI"
+    reopen = "copilot --resume"
     is_installable = False
     folder_variable = "COPILOT_HOME"
 

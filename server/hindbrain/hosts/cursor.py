@@ -16,6 +16,7 @@ _KNOWN_EVENTS = """
 class CursorHost(HookHost):
     name = program = "cursor"
     title = "Cursor"
+    reopen = "cursor-agent --resume"
     next_step = 'Run "Developer: Reload Window".'
     link = "cursor://anysphere.cursor-deeplink/mcp/install?name={name}&config={base64}"
     token_reference = f"${{env:{TOKEN_VARIABLE}}}"

@@ -7,6 +7,7 @@ from hindbrain.hosts.host import BundleFiles, BundleKit, History, folder_from
 class GeminiHost(HookHost):
     name = program = "gemini"
     title = "Gemini CLI"
+    reopen = "gemini --resume"
     signs = ("settings.json", "tmp", "extensions")  # Not the folder itself, which Antigravity makes too.
     server_files = ("settings.json",)
     team_extras = {"type": "http"}

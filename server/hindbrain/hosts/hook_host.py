@@ -107,6 +107,10 @@ class HookHost(Host):
         """Where the transcripts of a conversation's subagents lie."""
         return [os.path.join(os.path.splitext(transcript)[0], "subagents")]
 
+    def follows_compaction(self, payload: Payload) -> bool:
+        """Whether a start is that of a conversation which has just been compacted."""
+        return payload.text("source") == "compact"
+
     def ends_a_follow_up(self, payload: Payload) -> bool:
         """Whether the turn that stops was asked for by a hook, not by the user."""
         return payload.get("loop_count") not in (None, 0, "0") or bool(payload.get("stop_hook_active"))

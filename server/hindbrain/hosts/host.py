@@ -50,6 +50,7 @@ class Host:
     is_installable = True  # False for a host of which only the history is read.
     folder_variable = ""  # The variable that moves its folder away from ~/.NAME.
     conversation_variable = ""  # The variable in which it gives the id of the conversation to what it starts.
+    reopen = ""  # The command that carries a conversation on, when its id is added.
     # It is on this machine if this program is on the PATH, or one of these paths exists.
     program = ""
     signs: Sequence[str] = (".",)

@@ -4,6 +4,7 @@ from hindbrain.hosts.host import TOKEN_VARIABLE, Host, ServerCommand, ServerEntr
 class OpenCodeHost(Host):
     name = program = "opencode"
     title = "OpenCode"
+    reopen = "opencode --session"
     server_files = ("opencode.json", "opencode.jsonc")
     server_keys = ("mcp",)
     team_extras = {"type": "remote", "oauth": False, "enabled": True}

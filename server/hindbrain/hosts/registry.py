@@ -35,6 +35,10 @@ def host_named(name: str) -> Host:
     return hosts[name]
 
 
+def reopen_command(name: str) -> str:
+    return _load(name).reopen if name in _NAMES else ""
+
+
 def conversation_in_environment() -> str:
     """The id of the conversation whose host started this process, if that host gives one."""
     return next(filter(None, (os.environ.get(_load(name).conversation_variable) for name in _NAMES)), "")

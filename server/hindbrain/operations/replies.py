@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import NotRequired, TypedDict, TypeVar, cast
 
+REPLY_BUDGET = 8_900  # Characters of JSON in a default reply. Codex cuts a tool's result near 12,000.
+
 AnyReply = Mapping[str, object]  # For code that passes a reply on without reading it.
 ReplyT = TypeVar("ReplyT", bound=AnyReply)
 

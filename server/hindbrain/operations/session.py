@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Self
 
 from hindbrain.base import names
 from hindbrain.base.errors import ReadOnlyError
-from hindbrain.base.project import find_project
+from hindbrain.base.project import current_branch, find_project
 from hindbrain.base.settings import Settings
 from hindbrain.palace.records import NO_WING
 from hindbrain.palace.store import Store, open_store
@@ -142,6 +142,15 @@ class Session:
         if names.fold(wing) == names.fold(self.project_wing()):
             return (wing,)
         raise unknown_wing(wing, [name for name in self.store.wings.numbers() if name])
+
+    def wings_of_work(self, wing: str) -> tuple[str, ...] | None:
+        """The wing given, else the current project's if it has one, else None for all."""
+        own = None if wing.strip() else self.store.wings.find(self.project_wing())
+        return (own,) if own else self.wings_to_read(wing)
+
+    def branch(self) -> str:
+        project = find_project(self.folder)
+        return current_branch(project.checkout) if project else ""
 
 
 def working_folder() -> str:

@@ -5,9 +5,14 @@ from typing import TypedDict
 from hindbrain.base.errors import HindbrainError
 from hindbrain.base.marks import FOLLOW_UP_PREFIX
 from hindbrain.operations.session import Session
+from hindbrain.palace.records import Filter
 from hindbrain.recall.quotes import HISTORY_NOTICE, marked_block
 from hindbrain.scripts.suggest import shortlist
 from hindbrain.work.brief import wake_up_brief
+
+# After a compaction. Together they stay well under what any host takes from a hook.
+_RESUME_CHARS = 6_000
+_LASTING_CHARS = 1_000
 
 
 class WakeUp(TypedDict):
@@ -17,16 +22,18 @@ class WakeUp(TypedDict):
 
 def wake_up(session: Session, wing: str = "") -> WakeUp:
     (wing,) = session.wings_to_read(wing) or (session.project_wing(),)
-    brief = wake_up_brief(
-        session.store, wing, heading=f"Wing: {wing}" if wing else "", closing=_suggested(session, wing)
-    )
+    heading, closing = f"Wing: {wing}" if wing else "", _suggested(session, wing)
+    branch = session.branch() if wing == session.project_wing() else ""
+    session.palace.finish_index()
+    brief = wake_up_brief(session.store, wing, heading=heading, closing=closing, branch=branch)
     if not brief:
         nothing = f"Nothing is known of the wing {wing} yet. `hindbrain mine` takes in past conversations."
         brief = nothing if wing else "This folder is in no project. Name a wing with --wing."
     return {"wing": wing, "brief": brief}
 
 
-def opening_context(session: Session) -> str:
+def opening_context(session: Session, compacted: str | None = None) -> str:
+    """`compacted` is the id of a conversation that has just lost its context. It is told of itself, and no other."""
     wing = session.project_wing()
     if wing:
         advice = (
@@ -35,8 +42,23 @@ def opening_context(session: Session) -> str:
         )
     else:
         advice = "This folder is in no project. For questions about past work, call mempalace_search with no wing."
-    brief = wake_up_brief(session.store, wing, closing=_suggested(session, wing))
+    if compacted is None:
+        brief = wake_up_brief(session.store, wing, closing=_suggested(session, wing), branch=session.branch())
+    else:
+        lasting = wake_up_brief(session.store, wing, _LASTING_CHARS, branch=None)
+        brief = "\n\n".join(filter(None, [_own_resume(session, compacted), lasting]))
     return marked_block(advice, brief and HISTORY_NOTICE, brief)
+
+
+def _own_resume(session: Session, conversation: str) -> str:
+    from hindbrain.operations.resume import fitted
+    from hindbrain.operations.resume_text import resume_text
+    from hindbrain.work.resume import standing_of
+
+    for summary in session.store.drawers.conversations(Filter(conversation=conversation)) if conversation else ():
+        reply = fitted(summary, standing_of(session.store, summary), room=_RESUME_CHARS)
+        return "This conversation, before it was compacted:\n" + resume_text({**reply, "reopen": ""})
+    return ""
 
 
 def _suggested(session: Session, wing: str) -> str:

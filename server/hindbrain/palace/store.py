@@ -3,6 +3,7 @@
 Only `writer.py` adds text through these; everything else reads.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
@@ -100,6 +101,9 @@ class Drawers(Protocol):
 
     def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
         """The tags of one kind, oldest first, without those of rewound turns."""
+
+    def passages_holding(self, terms: Sequence[str], where: Filter) -> Counter[tuple[str, str]]:
+        """How many passages hold every one of the terms, by host and conversation."""
 
     def conversations(self, where: Filter) -> list[ConversationSummary]:
         """Those that have a drawer which the filter admits, the last spoken in first."""

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hindbrain.base.names import fold
-from hindbrain.palace.index.analyser import COUNT_MARKS
 from hindbrain.palace.records import Passage
 from hindbrain.palace.store import Store
 
@@ -39,7 +38,7 @@ class LightSearch:
         """`evenness` is added to each term's rarity, so that a common one still counts."""
         self._store = store
         # Passage numbers stay strings, since most are only compared and converting them is slow.
-        self._postings = {term: self._holding(term) for term in terms}
+        self._postings = {term: store.index.holding(term) for term in terms}
         total = max(store.index.last_passage(), _LEAST_PASSAGES)
         self._weights = {
             term: weight * (evenness + math.log(1 + total / (self._postings[term].count(",") + 2)))
@@ -54,7 +53,9 @@ class LightSearch:
         total = sum(self._weights.values())
         scores, holders = self._scores(least_share * total)
         is_crowded = bool(cues) and len(scores) > _MOST_LOADED
-        cued = set(scores).intersection(",".join(map(self._holding, cues)).split(",")) if is_crowded else set()
+        cued = (
+            set(scores).intersection(",".join(map(self._store.index.holding, cues)).split(",")) if is_crowded else set()
+        )
         order = sorted(((number in cued, score, int(number)) for number, score in scores.items()), reverse=True)
         ranked = [number for _, _, number in order[:_MOST_SIFTED]]
         own, foreign = self._sifted(ranked, kinds, place)
@@ -66,9 +67,6 @@ class LightSearch:
             for n in own + foreign
             if n in passages and not passages[n].drawer.is_rewound
         ]
-
-    def _holding(self, term: str) -> str:
-        return ",".join(filter(None, (self._store.index.postings(term + mark, 0) for mark in COUNT_MARKS)))
 
     def _scores(self, least: float) -> tuple[dict[str, float], dict[str, set[str]]]:
         """The weightiest terms go first. A passage is dropped as soon as those left cannot lift it to `least`."""

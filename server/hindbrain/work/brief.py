@@ -1,13 +1,19 @@
 """The wake-up brief: what an agent should know of a wing before its first turn."""
 
 from hindbrain.base import times
-from hindbrain.base.text import clipped, share_room
+from hindbrain.base.text import clipped, counted, share_room
 from hindbrain.palace import facts
-from hindbrain.palace.records import IDENTITY_ROOM, NO_WING, Filter
+from hindbrain.palace.records import IDENTITY_ROOM, NO_WING, ConversationSummary, Filter
 from hindbrain.palace.store import Store
+from hindbrain.palace.tool_calls import call_of
+from hindbrain.work import activity
+from hindbrain.work.conversations import SHORT_ID, is_short, title_of
 
 MAX_CHARS = 2_000
-_LOOK_BACK = 60
+_LOOK_BACK = 12
+_LAST_TURNS = 4
+_MOST_OTHERS = 3
+_TITLE_CHARS = 70
 _MOST_FACTS = 12
 _MOST_NOTES = 5
 _SHORTEST_LINE = 60
@@ -15,12 +21,20 @@ _SHORTEST_LINE = 60
 Section = tuple[str, list[str]]
 
 
-def wake_up_brief(store: Store, wing: str, max_chars: int = MAX_CHARS, heading: str = "", closing: str = "") -> str:
-    """Empty if nothing is known. What belongs to no wing is shown in every wing's brief."""
+def wake_up_brief(
+    store: Store, wing: str, max_chars: int = MAX_CHARS, heading: str = "", closing: str = "", branch: str | None = ""
+) -> str:
+    """Empty if nothing is known. What belongs to no wing is shown in every wing's brief.
+
+    `branch` is the one that is checked out. With None, no conversation is mentioned.
+    """
     with_unfiled = tuple(dict.fromkeys((wing, NO_WING)))
+    known = [] if branch is None else store.drawers.conversations(Filter(wings=(wing,)))
+    latest = next((each for each in known if branch and each.branch == branch), next(iter(known), None))
     sections = [
         _identity(store),
-        _last_conversation(store, wing),
+        _state_of(store, latest) if latest else ("", []),
+        ("Other conversations:", [_line(store, each) for each in [e for e in known if e != latest][:_MOST_OTHERS]]),
         _latest_diary_entry(store, with_unfiled),
         _current_facts(store, with_unfiled),
         _recent_notes(store, wing),
@@ -47,21 +61,26 @@ def _identity(store: Store) -> Section:
     return "Identity:", [f"- {note.text}" for note in notes]
 
 
-def _last_conversation(store: Store, wing: str) -> Section:
-    for speaker in ("", "user"):
-        recent = store.drawers.newest(Filter(wings=(wing,), kinds=("message",), speaker=speaker), _LOOK_BACK)
-        if last := next((drawer for drawer in recent if not drawer.agent and not drawer.is_rewound), None):
-            break
-    else:
-        return "", []
-    ending = [last]
-    if last.speaker == "assistant":
-        where = Filter(wings=(wing,), kinds=("message",), speaker="user", conversation=last.conversation)
-        requests = [drawer for drawer in store.drawers.newest(where, _LOOK_BACK) if not drawer.is_rewound]
-        ending = [*requests[:1], last]
-    branch = f", branch {clipped(last.branch, 40)}" if last.branch else ""
-    title = f"The last conversation stopped here ({last.said_at[:10]}{branch}, drawer {last.id}):"
-    return title, [f"- {d.speaker}: {d.text}" if d.speaker else f"- {d.text}" for d in ending]
+def _state_of(store: Store, summary: ConversationSummary) -> Section:
+    where = Filter(host=summary.host, conversation=summary.name)
+    requests, replies = (
+        [d for d in store.drawers.newest(where._replace(speaker=speaker), _LOOK_BACK) if not d.is_rewound]
+        for speaker in ("user", "assistant")
+    )
+    request = next((d for d in requests[:_LAST_TURNS] if not is_short(d.text)), next(iter(requests), None))
+    lines = [f"- user: {text}" for text in dict.fromkeys(d.text for d in [request, *requests[:1]] if d)]
+    if replies and (not requests or replies[0].position > requests[0].position):
+        lines.append(f"- assistant: {replies[0].text}")
+    if tasks := [task.text for task in activity.tasks_of(store, where) if task.is_open]:
+        lines.append(f"- {counted(len(tasks), 'open task')}: {'; '.join(tasks)}")
+    if failure := activity.unmended_failure(store, where, requests[0].said_at if requests else ""):
+        lines.append(f"- last seen failing: {call_of(failure).command}")
+    return "Where work stopped (`resume` gives it in full):", [_line(store, summary), *lines]
+
+
+def _line(store: Store, summary: ConversationSummary) -> str:
+    about = [times.local_day(summary.last_said_at), clipped(summary.branch, 40), summary.name[:SHORT_ID]]
+    return f"- {clipped(title_of(store, summary.host, summary.name), _TITLE_CHARS)} ({', '.join(filter(None, about))})"
 
 
 def _latest_diary_entry(store: Store, wings: tuple[str, ...]) -> Section:

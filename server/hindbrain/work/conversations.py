@@ -1,5 +1,6 @@
 """Finds conversations and names them."""
 
+import re
 from collections.abc import Sequence
 
 from hindbrain.base.errors import HindbrainError
@@ -7,10 +8,12 @@ from hindbrain.base.text import clipped
 from hindbrain.palace.records import Conversation, ConversationSummary, Drawer, Filter, conversation_key
 from hindbrain.palace.store import Store
 
+SHORT_ID = 13  # Codex's ids start with the time, so eight characters are not enough.
 _TITLE_CHARS = 110
 _OPENINGS = 8
 _SHORTEST_ID_START = 4
 _MOST_NAMED = 5
+_GREETING = r"(?i)\W*(?:hi|hey|hello)(?: there)?\W*"
 
 
 def record_of(store: Store, host: str, conversation: str) -> Conversation:
@@ -24,14 +27,31 @@ def title_of(store: Store, host: str, conversation: str) -> str:
     if title := record_of(store, host, conversation).title:
         return _shortened(title)
     opening = opening_of(store, Filter(host=host, conversation=conversation))
-    return _shortened(opening.text) if opening and opening.kind == "message" else "A conversation of tool calls"
+    if not opening or opening.kind != "message":
+        return "A conversation of tool calls"
+    return _shortened(opening.text.partition("\n")[0].lstrip("# ") if is_pasted_plan(opening) else opening.text)
 
 
 def opening_of(store: Store, where: Filter) -> Drawer | None:
-    """Of a conversation's drawers that `where` lets through, the user's first request, or else the first of any."""
+    """Of a conversation's drawers that `where` lets through, its plan or first request, or else the first of any."""
     openings = store.drawers.oldest(where._replace(kinds=where.kinds or ("message",)), _OPENINGS)
-    openings = openings or store.drawers.oldest(where, 1)
-    return min(openings, key=lambda said: (bool(said.agent), said.speaker != "user", said.is_rewound), default=None)
+    if openings and is_pasted_plan(openings[0]):
+        return openings[0]
+    return min(
+        openings or store.drawers.oldest(where, 1),
+        key=lambda d: (bool(d.agent), d.speaker != "user", d.is_rewound, bool(re.fullmatch(_GREETING, d.text))),
+        default=None,
+    )
+
+
+def is_short(request: str) -> bool:
+    """Such as "yes, commit it", which says little without what came before."""
+    return len(request) < 50 and len(request.split()) <= 6
+
+
+def is_pasted_plan(opening: Drawer) -> bool:
+    """A host may begin a fresh conversation with the plan that its agent made in the last."""
+    return opening.speaker == "assistant" and opening.text.startswith("#")
 
 
 def find_conversation(store: Store, name: str, wings: Sequence[str] | None = None) -> ConversationSummary | None:

@@ -32,9 +32,13 @@ def joined(folder: str, path: str) -> str:
     return posixpath.normpath(f"{folder}/{path}".replace("\\", "/"))
 
 
+def was_refused(call: ToolCall) -> bool:
+    """Whether the user or the host did not let it run."""
+    return call.outcome == "failed" and bool(re.search(_REFUSAL, call.result[:200].partition("\n")[0]))
+
+
 def steps_of(call: ToolCall) -> list[Step]:
-    """Empty if the user or the host did not let the command run."""
-    if call.outcome == "failed" and re.search(_REFUSAL, call.result[:200].partition("\n")[0]):
+    if was_refused(call):
         return []
     line, heredocs = split_heredocs(call.command)
     bodies = (heredoc.body for heredoc in heredocs)

@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from hindbrain.base import limits
@@ -89,6 +90,9 @@ class GuardedDrawers:
 
     def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
         return self._drawers.tagged(kind, self._grant.narrowed(where), keys)
+
+    def passages_holding(self, terms: Sequence[str], where: Filter) -> Counter[tuple[str, str]]:
+        return self._drawers.passages_holding(terms, self._grant.narrowed(where))
 
     def conversations(self, where: Filter) -> list[ConversationSummary]:
         return self._drawers.conversations(self._grant.narrowed(where))

@@ -11,14 +11,17 @@ from hindbrain.base.shell import file_name, simple_commands
 from hindbrain.palace.calls.commits import commits_made
 from hindbrain.palace.calls.delegation import Purpose, purpose_of
 from hindbrain.palace.calls.edits import edits_of
+from hindbrain.palace.calls.outcomes import checks_in
+from hindbrain.palace.calls.steps import was_refused
 from hindbrain.palace.records import Drawer
 from hindbrain.palace.tool_calls import ToolCall, call_of
 
 # changed: the key is a file's name, and the value its path as the call gives it.
 # commit: the key is the start of its hash, if that was shown, and the value its subject.
 # pull: the key is a pull request's number, and the value says how it came up.
+# check: the key is a test, build or lint command, and the value its call's outcome.
 # Each kind of `Purpose` only marks the call.
-TagKind = Literal["changed", "commit", "pull", Purpose]
+TagKind = Literal["changed", "commit", "pull", "check", Purpose]
 
 SHORT_HASH = 7
 OPENED, HANDLED, NAMED = "opened", "handled", "named"
@@ -67,6 +70,7 @@ def _of_call(call: ToolCall) -> Iterator[Tag]:
         yield Tag(purpose)
     yield from (Tag("changed", file_name(edit.path), edit.path) for edit in edits_of(call))
     yield from (Tag("commit", commit.hash[:SHORT_HASH], commit.subject) for commit in commits_made(call))
+    yield from (Tag("check", check, call.outcome) for check in checks_in(call.command) if not was_refused(call))
     if "gh " in call.command or "glab " in call.command:
         yield from _pulls_handled(call)
 

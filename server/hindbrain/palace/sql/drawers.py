@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from hindbrain.base import limits
@@ -188,6 +189,15 @@ class DrawerTable:
         else:
             rows = rows_for(self._database, sql + " AND g.key IN ({})", keys, leading)
         return [Tagged._make((*row[2:], row[0])) for row in sorted(rows, key=lambda row: row[:2])]
+
+    def passages_holding(self, terms: Sequence[str], where: Filter) -> Counter[tuple[str, str]]:
+        holders = [set(self._index.holding(term).split(",")) - {""} for term in terms]
+        clause, parameters = condition(where)
+        sql = (
+            "SELECT t.host, t.conversation FROM passages p CROSS JOIN drawers d JOIN threads t ON t.num = d.thread"
+            f" WHERE d.num = p.drawer AND {clause} AND p.num IN ({{}})"
+        )
+        return Counter(rows_for(self._database, sql, list(map(int, set.intersection(*holders))), parameters))
 
     def conversations(self, where: Filter) -> list[ConversationSummary]:
         wings, parameters = in_wings("f.wing", where.wings)

@@ -100,6 +100,10 @@ class Index:
         """The passages that hold a token, as comma-separated numbers: the fastest form that databases hand over."""
         return self._database.postings(token, after)
 
+    def holding(self, term: str) -> str:
+        """Like `postings`, however often the term occurs."""
+        return ",".join(filter(None, (self.postings(term + mark, 0) for mark in analyser.COUNT_MARKS)))
+
     def passages(self, numbers: Sequence[int]) -> dict[int, Passage]:
         rows = rows_for(self._database, SELECT_PASSAGES + " WHERE p.num IN ({})", numbers)
         return {passage.number: passage for passage in map(passage_of, rows)}

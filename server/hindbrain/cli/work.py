@@ -1,0 +1,66 @@
+"""The commands that list conversations and resume one."""
+
+from typing import Any
+
+import click
+
+from hindbrain.base import times
+from hindbrain.base.text import clipped, counted
+from hindbrain.cli.options import open_session, palace_command, show
+from hindbrain.cli.styles import dim, printable, styled
+from hindbrain.operations.conversations import ConversationList, Listed, list_conversations
+from hindbrain.operations.resume import resume
+from hindbrain.operations.resume_text import resume_text
+from hindbrain.work.conversations import SHORT_ID
+
+_COMMIT_CHARS = 400
+
+
+@palace_command("conversations")
+@click.argument("words", nargs=-1)
+@click.option("--wing", default="", help="Default: the current project, if it has a wing.")
+@click.option("--branch", default="", help="Only those that were on this branch.")
+@click.option("--file", default="", metavar="PATH", help="Only those that changed this file, or one in this folder.")
+@click.option("--pr", default="", metavar="NUMBER", help="Only those about this pull request, or on its branch.")
+@click.option("--host", default="", help="Only those of one agent, such as claude or codex.")
+@click.option("--since", default="", metavar="DATE", help="Only those active on or after this date.")
+@click.option("--before", default="", metavar="DATE", help="Only those active before this date.")
+@click.option("--limit", type=int, default=20, help="How many. Default: 20.")
+def conversations_command(words: tuple[str, ...], **options: Any) -> None:
+    """List conversations, newest first."""
+    reply = list_conversations(open_session(), " ".join(words), **options)
+    show(reply, lambda reply: format_conversations(reply, with_commits=bool(options["branch"] or options["pr"])))
+
+
+@palace_command("resume")
+@click.argument("conversation", nargs=-1)
+@click.option("--wing", default="", help="Default: the current project, if it has a wing.")
+@click.option("--branch", default="", help="Where work on this branch stopped. Default: the current one, if it can.")
+def resume_command(conversation: tuple[str, ...], wing: str, branch: str) -> None:
+    """Show where a conversation stopped, for any agent to carry on.
+
+    CONVERSATION is its id, the start of that, its title or one of its drawers' ids.
+    """
+    show(resume(open_session(), " ".join(conversation), wing, branch), lambda reply: printable(resume_text(reply)))
+
+
+def format_conversations(reply: ConversationList, with_commits: bool = False) -> str:
+    has_wings = len({each["wing"] for each in reply["conversations"]}) > 1
+    lines = [_line(each, has_wings, with_commits) for each in reply["conversations"]]
+    return "\n".join([*lines, *([styled(reply["note"], "yellow")] if "note" in reply else [])])
+
+
+def _line(listed: Listed, with_wing: bool, with_commits: bool) -> str:
+    place = [listed["wing"] * with_wing, listed["host"], listed["branch"]]
+    done = [f"PR {number}" for number in listed.get("pull_requests", ())]
+    if count := listed.get("commit_count"):
+        subjects = clipped("; ".join(listed.get("commits", ())), _COMMIT_CHARS) * with_commits
+        done.append(counted(count, "commit") + (subjects and f": {subjects}"))
+    parts = [
+        times.local_time(listed["ended_at"]),
+        dim(listed["conversation"][:SHORT_ID]),
+        styled(listed["title"], bold=True),
+        styled(" · ".join(filter(None, place)), "green"),
+        printable(", ".join(done)),
+    ]
+    return "  ".join(filter(None, parts))
