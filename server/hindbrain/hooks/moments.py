@@ -36,7 +36,9 @@ def _start(session: Session, call: HookCall) -> HookReply:
         if not _is_first_firing(state, call):
             return {}
     backlog.catch_up(session, _SHORT_CAPTURE_SECONDS)
-    return call.context_reply(_opening(session, call.conversation if call.host.follows_compaction(call.payload) else None))
+    return call.context_reply(
+        _opening(session, call.conversation if call.host.follows_compaction(call.payload) else None)
+    )
 
 
 def _stop(session: Session, call: HookCall) -> HookReply:

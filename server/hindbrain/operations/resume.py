@@ -32,7 +32,6 @@ class Quoted(TypedDict):
 class Failure(TypedDict):
     command: str
     output: str
-    exit_code: int | None
     authored_at: str
     drawer_id: str
 
@@ -209,7 +208,6 @@ def _failure(drawer: Drawer, chars: int) -> Failure:
     return Failure(
         command=both_ends(call.command, chars // 2),
         output=both_ends(telling_lines(call.result, chars), chars),
-        exit_code=call.exit_code,
         authored_at=drawer.said_at,
         drawer_id=drawer.id,
     )
