@@ -8,7 +8,17 @@ from hindbrain.base.settings import load_settings
 from hindbrain.operations import diary, drawers, erasure, facts, notes
 from hindbrain.operations.session import Palace, Session
 from hindbrain.operations.transfer import records_of
-from hindbrain.palace.records import Bookmark, Drawer, Fact, Filter, Tombstone, Tunnel, Wing, conversation_key
+from hindbrain.palace.records import (
+    Bookmark,
+    Conversation,
+    Drawer,
+    Fact,
+    Filter,
+    Tombstone,
+    Tunnel,
+    Wing,
+    conversation_key,
+)
 from hindbrain.team.tokens import create_token
 from hindbrain.team.tools import offered
 from hindbrain.transfer.export_format import export_lines
@@ -57,6 +67,8 @@ def fill_other(session):
         fact = facts.add_fact(session, "ferry", "carries-zebra", "zebras", wing=wing)["triple_id"]
     tunnel = tunnels.create_tunnel(session, "harbour", "plans", "zebra", "zebra-room", "zebra")["id"]
     store(session, said("other-message", "zebra", "The zebra ferry.")._replace(details={"aliases": ["old-name"]}))
+    store(session, said("other-talk", "zebra", "Stripes.", conversation="zebra-1"))
+    session.store.conversations.put(Conversation("claude", "zebra-1", title="The zebra crossing"))
     session.store.ledger.put_bookmark(Bookmark("/notes/zebra.md", "file", "1:1", wing="zebra"))
     return {"note": note, "gone": gone, "fact": fact, "tunnel": tunnel, "message": "other-message", "alias": "old-name"}
 
@@ -69,7 +81,7 @@ def outside(session):
 def calls_of(tool, ids):
     """Arguments aimed at the own wing, and then each of them in turn at the other. A new argument needs a row here."""
     choices = {
-        ("query", "content", "entry"): ["the ferry", "zebra", "!", "zebra crossing"],
+        ("query", "content", "entry"): ["the ferry", "zebra", "!", "zebra crossing", "zebra-1"],
         ("wing", "wing_a", "wing_b", "source_wing", "target_wing"): ["harbour", "", "zebra", "zebr"],
         ("room", "start_room", "source_room"): ["plans", "", "zebra-room", "zebra-roo"],
         ("target_room",): ["chores", "zebra-room"],
@@ -85,7 +97,7 @@ def calls_of(tool, ids):
         ("items",): [[{"content": "A line.", "wing": wing}] for wing in ("", "zebra")],
         ("diary",): [{"entry": "A line.", "wing": wing} for wing in ("", "zebra")],
         ("branch", "speaker"): ["", "user", "zebra"],
-        ("conversation",): ["", "talk", "The zebra ferry.", *ids.values()],
+        ("conversation",): ["", "talk", "The zebra crossing", "zebra-1", *ids.values()],
         ("order",): ["relevance", "newest", "oldest"],
         ("context",): [5],
         ("threshold",): [0],

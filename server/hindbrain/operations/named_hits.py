@@ -44,9 +44,9 @@ def _titled(store: Store, query: Query, where: Filter) -> list[Conversation]:
     """The conversations whose title holds all the words of the query, the last titled first."""
     if not 0 < len(query.terms) <= _MOST_TITLE_TERMS:
         return []
-    records = (record for record in store.conversations.all() if record.title and where.admits(record.wing))
-    found = [record for record in records if _terms_of(record.title).issuperset(query.terms)]
-    return sorted(found, key=lambda record: record.titled_at, reverse=True)
+    records = store.conversations.titled(lambda title: _terms_of(title).issuperset(query.terms))
+    found = [record for record in records if where.admits(record.wing)]
+    return sorted(found, key=lambda record: (record.titled_at, record.conversation), reverse=True)
 
 
 @lru_cache(maxsize=20_000)

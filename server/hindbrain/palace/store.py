@@ -119,6 +119,9 @@ class Conversations(Protocol):
 
     def all(self) -> list[Conversation]: ...
 
+    def titled(self, fits: Callable[[str], bool]) -> list[Conversation]:
+        """Those with a title that fits. It reads only the titles of the rest, since every search asks."""
+
     def remove(self, keys: Sequence[str]) -> None: ...
 
     def remove_empty(self) -> None:

@@ -3,7 +3,7 @@
 Every method of the protocol is written out, so that a new one fails the type check until it is guarded here.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from hindbrain.base.names import fold
 from hindbrain.palace.guarded.drawers import GuardedDrawers
@@ -115,6 +115,9 @@ class _GuardedConversations:
 
     def all(self) -> list[Conversation]:
         return [found for found in self._table.all() if self._grant.admits(found.wing)]
+
+    def titled(self, fits: Callable[[str], bool]) -> list[Conversation]:
+        return [found for found in self._table.titled(fits) if self._grant.admits(found.wing)]
 
     def remove(self, keys: Sequence[str]) -> None:
         raise RefusedError(_SERVERS_OWN)

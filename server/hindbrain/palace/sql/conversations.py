@@ -1,7 +1,7 @@
 """The records of conversations, and the clues to their projects that are derived from each thread."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hindbrain.palace.records import Conversation, Thread, conversation_key
 from hindbrain.palace.sql.database import Database, Row, marks, rows_for
@@ -36,6 +36,10 @@ class ConversationTable:
 
     def all(self) -> list[Conversation]:
         return list(map(_conversation_of, self._database.rows(_SELECT + " ORDER BY host, conversation")))
+
+    def titled(self, fits: Callable[[str], bool]) -> list[Conversation]:
+        titles = self._database.rows("SELECT key, title FROM conversations WHERE title <> ''")
+        return list(self.get([key for key, title in titles if fits(title)]).values())
 
     def remove(self, keys: Sequence[str]) -> None:
         with self._database.writing():
