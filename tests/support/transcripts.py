@@ -142,6 +142,27 @@ def codex(*steps, session="codex-1", cwd="/projects/app", branch="main", start=S
     return records
 
 
+def codex_event(kind, **fields):
+    return {"timestamp": START, "type": "event_msg", "payload": {"type": kind, **fields}}
+
+
+def long_command(command, output):
+    """Codex's records of the call `long`, which is still running at its first result."""
+    return _codex_call("long", "exec_command", {"cmd": command}, output, None)
+
+
+def poll(output, code=None):
+    """Codex's records of reading more from `long_command`. With a code, that has ended."""
+    return _codex_call(f"poll {output}", "write_stdin", {"session_id": 7, "chars": ""}, output, code)
+
+
+def _codex_call(key, name, arguments, output, code):
+    state = "running with session ID 7" if code is None else f"exited with code {code}"
+    call = {"type": "function_call", "name": name, "arguments": json.dumps(arguments)}
+    result = {"type": "function_call_output", "output": f"Wall time: 1 seconds\nProcess {state}\nOutput:\n{output}"}
+    return [{"timestamp": START, "type": "response_item", "payload": {**one, "call_id": key}} for one in (call, result)]
+
+
 def cursor(*steps):
     """The conversation is the file's stem. Cursor records no results."""
     records = []

@@ -12,7 +12,7 @@ from hindbrain.operations.mine import mine
 from hindbrain.operations.session import Palace
 from hindbrain.operations.wings import list_wings, rename_wing
 from hindbrain.palace.guarded.grant import Grant
-from hindbrain.palace.records import Drawer, Filter, Wing
+from hindbrain.palace.records import Conversation, Drawer, Filter, Wing
 from hindbrain.team import intake, push
 from hindbrain.team.client import TeamClient
 from hindbrain.team.members import MemberSession
@@ -70,6 +70,53 @@ def test_a_push_sends_notes_diaries_and_facts_and_nothing_local(session, team, t
     assert push.push(session, "harbour", target, conversations=True)["sent"] == 1
     assert texts(team) == ["An entry.", "Said.", "Shared."]
     assert [word for word in ("home", private, unshared) if word.encode() in b"".join(target.bodies)] == []
+    assert push.push(session, "harbour", target, conversations=True)["sent"] == 0
+
+
+def titles(session):
+    return [(one.title, one.pull_requests, one.folder) for one in session.store.conversations.all()]
+
+
+def test_a_title_and_pull_requests_are_pushed_once_and_the_folder_never(session, team, target):
+    talk(session, "one", "Said.")
+    record = Conversation(
+        "claude", "talk", folder="/home/ann", pull_requests=["https://example.com/pull/1"], title="Old"
+    )
+    for title in ("Old", "New"):
+        session.writer.put_conversation(record._replace(title=title))
+        assert push.push(session, "harbour", target)["sent"] == 0
+        assert push.push(session, "harbour", target, conversations=True)["success"]
+        assert titles(team) == [(title, ["https://example.com/pull/1"], "")]
+        assert push.push(session, "harbour", target, conversations=True)["sent"] == 0
+    assert b"/home" not in b"".join(target.bodies)
+
+
+@pytest.mark.parametrize(("wing", "folder"), [("private", ""), ("harbour", "/srv/harbour")])
+def test_a_push_titles_no_conversation_of_another_wing_or_of_the_server(session, team, target, wing, folder):
+    talk(session, "one", "Said.")
+    session.writer.put_conversation(Conversation("claude", "talk", title="Mine"))
+    team.writer.add(
+        [team.writer.prepare(Drawer("own", wing, "a", "message", "Hi", host="claude", conversation="talk"))]
+    )
+    team.writer.put_conversation(Conversation("claude", "talk", folder=folder, title="Theirs"))
+    push.push(session, "harbour", target, conversations=True)
+    assert titles(team) == [("Theirs", [], folder)]
+
+
+def test_a_server_that_keeps_no_records_is_sent_none(session, team, target):
+    talk(session, "one", "Said.")
+    session.writer.put_conversation(Conversation("claude", "talk", title="Mine"))
+    target.holdings = lambda *_: {"drawer": {}, "fact": {}, "conversation": {}, "forgotten": []}
+    assert push.push(session, "harbour", target, conversations=True)["sent"] == 1
+    assert b'"version":1' in target.bodies[0]
+
+
+def test_the_end_of_a_command_that_was_pushed_while_it_ran_follows(session, team, target, tmp_path):
+    steps = ["Test it.", *transcripts.long_command("make", "Building\n"), *transcripts.poll("Built\n", code=0)]
+    for count in (3, 5):
+        mine(session, [str(transcripts.write(tmp_path / "a.jsonl", transcripts.codex(*steps[:count])))], wing="harbour")
+        push.push(session, "harbour", target, conversations=True)
+    assert "$ make\n\nBuilding\nBuilt\n" in texts(team)
     assert push.push(session, "harbour", target, conversations=True)["sent"] == 0
 
 

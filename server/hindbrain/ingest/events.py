@@ -59,6 +59,10 @@ class ToolResult(NamedTuple):
     said_at: str | None
 
 
+class FinalResult(ToolResult):
+    """All the output of a command that was still running at its first result, whose place it takes."""
+
+
 class About(NamedTuple):
     """Something that a transcript says about its conversation as a whole. It may come before or after any message."""
 

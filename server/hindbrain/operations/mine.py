@@ -12,6 +12,7 @@ from hindbrain.base.project import find_project, is_in_any
 from hindbrain.base.redaction.redactor import PRIVATE
 from hindbrain.base.text import counted
 from hindbrain.hosts.registry import hosts_with_history
+from hindbrain.ingest.chats.amendments import judge_old_calls
 from hindbrain.ingest.chats.capture import Capture, CaptureOptions
 from hindbrain.ingest.plan import MODES, Job, plan_history, plan_path
 from hindbrain.ingest.tally import Tally
@@ -61,6 +62,8 @@ def mine(
     jobs = _plan(session, paths, mode, wing, tally)
     wing = session.wing_to_write(wing) if wing.strip() else ""
     taken_out_before = session.writer.taken_out.copy()
+    if not dry_run:
+        judge_old_calls(session.store, session.writer)
     sizes = [_size(path) for job in jobs for path in job.files]
     total, done, files_done = sum(sizes), 0, 0
     for bytes_read in chain.from_iterable(_run(session, job, wing, dry_run, tally) for job in jobs):

@@ -39,6 +39,8 @@ INDEX_BUILT_TO = Slot("index_built_to", lambda text: int(text or -1))
 SCRUB_PENDING = Slot("scrub_pending", str)
 # When today's redaction rules were last applied to all that was stored.
 SECRETS_FORGOTTEN_AT = Slot("secrets_forgotten_at", str)
+# When the calls that release 0.1.0 stored were searched for failures that their exit codes hide.
+CALLS_JUDGED_AT = Slot("calls_judged_at", str)
 # When a backup was made. Only a backup has it.
 COPIED_AT = Slot("copied_at", str)
 # The ids of commits that came from a clone which could not tell their paths.

@@ -25,6 +25,7 @@ class ToolCall(NamedTuple):
     text: str  # The call alone.
     result: str = ""
     outcome: Outcome = "unknown"
+    exit_code: int | None = None  # Of a whole command line, so it may be 0 although a test in it failed.
 
     @property
     def command(self) -> str:
@@ -69,7 +70,9 @@ def call_of(drawer: "Drawer") -> ToolCall:
     details = drawer.details
     end = details.get("call_chars", len(drawer.text))
     result = drawer.text[end:].removeprefix(_GAP)
-    return ToolCall(details.get("action", "other"), drawer.text[:end], result, details.get("outcome", "unknown"))
+    action, outcome = details.get("action", "other"), details.get("outcome", "unknown")
+    code = details.get("exit_code", _exit_code(result, outcome)) if action == "run" else None
+    return ToolCall(action, drawer.text[:end], result, outcome, code)
 
 
 def has_result(drawer: "Drawer") -> bool:
@@ -82,6 +85,10 @@ def with_result(drawer: "Drawer", output: str) -> "Drawer":
     return drawer.with_details({"call_chars": len(drawer.text)})._replace(text=text)
 
 
+def without_result(drawer: "Drawer") -> "Drawer":
+    return drawer.without_details("call_chars", "exit_code")._replace(text=call_of(drawer).text)
+
+
 def with_each_part(drawer: "Drawer", change: Callable[[str, str], str]) -> "Drawer":
     """Changes any drawer's text, given with its kind. A call and its result are changed apart, and stay apart."""
     if not has_result(drawer):
@@ -89,6 +96,15 @@ def with_each_part(drawer: "Drawer", change: Callable[[str, str], str]) -> "Draw
     end = drawer.details["call_chars"]
     call, result = change(drawer.text[:end], drawer.kind), change(drawer.text[end:], drawer.kind)
     return drawer.with_details({"call_chars": len(call)})._replace(text=call + result)
+
+
+def _exit_code(result: str, outcome: Outcome) -> int | None:
+    """A failed command's result starts with its code or, from some hosts, ends with it."""
+    if outcome != "failed":
+        return 0 if outcome == "ok" else None
+    first = re.match(r"(?:Error: )?Exit code (-?\d{1,10})\b", result)
+    found = first or re.search(r"(?m)^Exit Code: (-?\d{1,10})$", result[-200:])
+    return int(found[1]) if found else None
 
 
 def _shortened(output: str) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hindbrain.base import names, times
 from hindbrain.base.redaction import redactor
 from hindbrain.palace import facts, tool_calls
+from hindbrain.palace.calls.outcomes import judged
 from hindbrain.palace.forgotten_text import ForgottenTexts
 from hindbrain.palace.index.passages import IndexEntry, index_entries
 from hindbrain.palace.records import (
@@ -59,6 +60,7 @@ class Writer:
         )
         if result is not None:
             drawer = tool_calls.with_result(drawer, self.clean(result, drawer.kind))
+        drawer = judged(drawer)
         return Prepared(drawer, index_entries(drawer))
 
     def unseen(self, ids: Sequence[str]) -> set[str]:
@@ -268,12 +270,12 @@ class Writer:
 
     def _present_name(self, wing: str) -> str:
         """A record from another palace may have a name that the wing has since lost."""
-        return self._store.wings.find(self._clean_label(wing)) or self._clean_label(wing)
+        return self._store.wings.find(self.clean_label(wing)) or self.clean_label(wing)
 
     def _clean_string(self, text: str, kind: str) -> str:
-        return self.clean(text, kind) if kind else self._clean_label(text)
+        return self.clean(text, kind) if kind else self.clean_label(text)
 
-    def _clean_label(self, label: str) -> str:
+    def clean_label(self, label: str) -> str:
         cleaned = self._clean_labels.get(label)
         if cleaned is None:
             if len(self._clean_labels) > 1_000:
@@ -283,8 +285,10 @@ class Writer:
 
 
 def _only_completes(new: Drawer, old: Drawer) -> bool:
-    """Whether a tool call gains its result, and so loses no text."""
-    return tool_calls.has_result(new) and not tool_calls.has_result(old) and new.text.startswith(old.text)
+    """Whether a tool call gains its result, or the rest of it, and so loses no text."""
+    now, before = tool_calls.call_of(new), tool_calls.call_of(old)
+    was_open = not tool_calls.has_result(old) or (before.exit_code is None and now.exit_code is not None)
+    return was_open and tool_calls.has_result(new) and now.text == before.text and before.result in now.result
 
 
 def ban_on(origin: Drawer | Thread) -> tuple[TombstoneKind, str]:

@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from hindbrain.base import limits, names
 from hindbrain.base.errors import HindbrainError
@@ -23,6 +23,7 @@ from hindbrain.palace.records import (
     Tunnel,
     Wing,
     conversation_key,
+    make_id,
 )
 from hindbrain.palace.tool_calls import call_of, has_result
 from hindbrain.team.members import MemberSession
@@ -30,6 +31,7 @@ from hindbrain.transfer.export_format import read_export
 
 REQUEST_BYTES = 8 * 1024 * 1024  # Holds the largest note, even if every character of it is escaped.
 _HAS_RESULT = "result"
+HAS_ENDED = "ended"  # Of a command. A 0.1.0 server never says it.
 # The fields and details that have a limit of their own. Any other may be as long as a path.
 _NAMES = ("room", "source_room", "target_room", "topic")
 _FACT_PARTS = ("subject", "predicate", "object")
@@ -47,6 +49,7 @@ class Holdings(TypedDict):
     fact: dict[str, list[str]]
     conversation: dict[str, list[str]]
     forgotten: list[str]
+    records: NotRequired[dict[str, str]]  # The `digest_of` each conversation's record. A 0.1.0 server keeps none.
 
 
 def versions(record: Drawer | Fact) -> list[str]:
@@ -54,7 +57,16 @@ def versions(record: Drawer | Fact) -> list[str]:
     if isinstance(record, Fact):
         return [record.changed_at] if record.valid_to else []
     edits = [*record.details["edited"], record.changed_at] if "edited" in record.details else []
-    return [*edits, *([_HAS_RESULT] if has_result(record) else [])]
+    return edits + [_HAS_RESULT] * has_result(record) + [HAS_ENDED] * (call_of(record).exit_code is not None)
+
+
+def shared_part(record: Conversation) -> Conversation:
+    """Without what would steer the server's own projects."""
+    return record._replace(folder="", remote="", commit="")
+
+
+def digest_of(record: Conversation) -> str:
+    return make_id(record.title, str(record.title_rank), *sorted(record.pull_requests))
 
 
 def shared_in(wing: str, conversations: bool) -> Filter:
@@ -77,27 +89,32 @@ class Intake(NamedTuple):
             "fact": {fact.id: versions(fact) for fact in store.facts.all(where.wings)},
             "conversation": {conversation_key(t): [] for t in store.drawers.threads(where) if t.conversation},
             "forgotten": [tombstone.key for tombstone in store.ledger.all_tombstones() if where.admits(tombstone.wing)],
+            "records": {conversation_key(c): digest_of(c) for c in store.conversations.all() if where.admits(c.wing)},
         }
 
     def receive(self, export: bytes) -> Merged:
         """One record outside the member's wings refuses the whole export, before anything of it is written."""
         self.session.grant.check_write()
         try:
-            # A conversation's record names a folder and a remote, which would steer the server's own projects.
-            items: list[Stored | Problem] = [
-                item for item in read_export(io.BytesIO(export)) if not isinstance(item, Conversation)
-            ]
+            items = list(read_export(io.BytesIO(export)))
         except Unreadable as reason:
             raise HindbrainError(f"Cannot import the request's body: {reason}.") from None
         wings = {wing for item in items if not isinstance(item, Problem) for wing in _wings_of(item)}
         self.session.grant.check_write(*wings)
         for wing in wings - {NO_WING}:
             names.checked(wing, "A record's wing")
-        items = [_within_limits(_without_claims(item)) for item in items]
+        items = [_within_limits(_without_claims(item)) for item in items if not self._is_servers_own(item)]
         kept = _shared_by_colleagues(self.session, [item for item in items if isinstance(item, Tombstone)])
         merged = (item for item in items if not (isinstance(item, Tombstone) and (item.kind, item.key) in kept))
         reply = merge_records(self.session, merged, "The request")
         return {**reply, "kept": len(kept)} if kept else reply
+
+    def _is_servers_own(self, item: Stored | Problem) -> bool:
+        """Whether it is the record of a conversation that was mined here. Its pull requests are clues to a project."""
+        if not isinstance(item, Conversation):
+            return False
+        known = self.session.store.conversations.get([conversation_key(item)]).values()
+        return any(record != shared_part(record) for record in known)
 
 
 def _shared_by_colleagues(session: MemberSession, tombstones: list[Tombstone]) -> set[tuple[str, str]]:
@@ -129,6 +146,8 @@ def _within_limits(item: Stored | Problem) -> Stored | Problem:
         _check_fields({name: value for name, value in item._asdict().items() if name != "text"})
         if isinstance(item, Drawer):
             _check_drawer(item)
+        elif isinstance(item, Conversation):
+            limits.check_size("".join(item.pull_requests), "pull_requests")
     except HindbrainError as error:
         noun = type(item).__name__.lower()
         return Problem(f"{noun} {item.id}" if isinstance(item, Drawer | Fact | Tunnel) else f"a {noun}", str(error))
@@ -156,7 +175,8 @@ def _check_drawer(drawer: Drawer) -> None:
 def _without_claims(item: Stored | Problem) -> Stored | Problem:
     """Drops the author, which the server sets, and project keys and aliases, which change what others find."""
     if isinstance(item, Drawer):
-        return item.without_details(*SIGNATURES, "aliases")
-    if isinstance(item, Drawer) and item.conversation:
-        return item._replace(source="")  # Only what was mined here has one, and counts as evidence of a project.
+        # Only a conversation that was mined here has a source, and counts as evidence of a project.
+        return item.without_details(*SIGNATURES, "aliases")._replace(source="" if item.conversation else item.source)
+    if isinstance(item, Conversation):
+        return shared_part(item)
     return Wing(item.name) if isinstance(item, Wing) else item

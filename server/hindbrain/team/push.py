@@ -11,15 +11,14 @@ from hindbrain.base.errors import HindbrainError
 from hindbrain.operations.session import Palace, Session
 from hindbrain.operations.transfer import MergeCounts
 from hindbrain.palace.guarded.grant import Grant
-from hindbrain.palace.records import Drawer, Fact, Stored, conversation_key, make_id
+from hindbrain.palace.records import Conversation, Drawer, Fact, Stored, conversation_key, make_id
 from hindbrain.team import intake
 from hindbrain.team.client import TeamClient, token_from
 from hindbrain.team.members import MemberSession
-from hindbrain.transfer.export_format import export_lines
+from hindbrain.transfer.export_format import VERSION, export_lines
 
 PushTarget = intake.Intake | TeamClient
 
-_VERSION_SENT = 1  # A push holds no newer kind of record, so a server of any release can take it.
 _BATCH_RECORDS = 500
 _BATCH_BYTES = 1_000_000
 _LOCAL_PATH = re.compile(r"[/\\~]|[A-Za-z]:[/\\]|file:")
@@ -48,11 +47,13 @@ def push(session: Session, wing: str, target: PushTarget, conversations: bool = 
     wing = local if names.fold(local) == names.fold(wing) else wing
     held = target.holdings(wing, conversations)
     changed = (record._replace(wing=wing) for record in _changed(session, local, held, conversations))
-    records = chain(_forgotten(session, wing, held), changed)
+    described = (record._replace(wing=wing) for record in _described(session, local, held) if conversations)
+    records = chain(_forgotten(session, wing, held), changed, described)
+    version = VERSION if "records" in held else 1
     total = Pushed(success=True, wing=wing, sent=0, drawers=0, facts=0, updated=0, forgotten=0, passed_over=0)
     problems: list[str] = []
     for batch in _batches(records, problems):
-        reply = target.receive(b"".join(export_lines(batch, _VERSION_SENT)))
+        reply = target.receive(b"".join(export_lines(batch, version)))
         total["sent"] += len(batch)
         for key in ("drawers", "facts", "updated", "forgotten", "passed_over"):
             total[key] += reply[key]
@@ -79,19 +80,29 @@ def _changed(session: Session, wing: str, held: intake.Holdings, conversations: 
         # If this edit conflicted with a later one, the target keeps it under this id.
         conflict_id = make_id(drawer.id, drawer.changed_at)
         is_settled = conflict_id in shared or not gone.isdisjoint((drawer.id, conflict_id, conversation_key(drawer)))
-        if not is_settled and _is_ahead(drawer, held["drawer"]):
+        if not is_settled and _is_ahead(drawer, held):
             shared.add(drawer.id)
             yield _without_local_paths(drawer)
     for fact in session.store.facts.all((wing,)):
-        if fact.id not in gone and _is_ahead(fact, held["fact"]):
+        if fact.id not in gone and _is_ahead(fact, held):
             source = fact.source_drawer if fact.source_drawer in shared else ""
             yield fact._replace(source_drawer=source, source_file=_shareable(fact.source_file))
 
 
-def _is_ahead(record: Drawer | Fact, held: dict[str, list[str]]) -> bool:
-    if record.id not in held:
+def _described(session: Session, wing: str, held: intake.Holdings) -> Iterator[Conversation]:
+    """Titles and pull requests, for a target that keeps them."""
+    for record in session.store.conversations.all() if "records" in held else ():
+        key = conversation_key(record)
+        is_shared = record.wing == wing and (record.title or record.pull_requests) and key not in held["forgotten"]
+        if is_shared and held["records"].get(key) != intake.digest_of(record):
+            yield intake.shared_part(record)
+
+
+def _is_ahead(record: Drawer | Fact, held: intake.Holdings) -> bool:
+    theirs = (held["fact"] if isinstance(record, Fact) else held["drawer"]).get(record.id)
+    if theirs is None:
         return True
-    ours, theirs = intake.versions(record), held[record.id]
+    ours = [change for change in intake.versions(record) if change != intake.HAS_ENDED or "records" in held]
     return ours > theirs if isinstance(record, Fact) else not set(ours) <= set(theirs)
 
 

@@ -19,7 +19,7 @@ from hindbrain.palace.records import (
     make_id,
 )
 from hindbrain.palace.store import Store
-from hindbrain.palace.tool_calls import has_result
+from hindbrain.palace.tool_calls import call_of, has_result
 from hindbrain.palace.writer import Writer
 
 _BATCH_RECORDS = 1_000
@@ -107,9 +107,10 @@ class Merger:
         return is_later or bool(kept)
 
 
-def _version(drawer: Drawer) -> tuple[str, bool]:
+def _version(drawer: Drawer) -> tuple[str, bool, bool]:
     """Orders copies of one drawer. Only an edit or a tool call's result makes one newer, not a later mine."""
-    return drawer.changed_at if "edited" in drawer.details else "", has_result(drawer)
+    has_ended = call_of(drawer).exit_code is not None
+    return drawer.changed_at if "edited" in drawer.details else "", has_result(drawer), has_ended
 
 
 def _progress(record: Fact | Tunnel) -> tuple[bool, str]:

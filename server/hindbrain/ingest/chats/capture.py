@@ -15,6 +15,7 @@ from hindbrain.ingest.events import (
     Checkpoint,
     Content,
     Event,
+    FinalResult,
     LeftOut,
     Message,
     Misfiled,
@@ -30,7 +31,7 @@ from hindbrain.ingest.tally import Tally, signature_of
 from hindbrain.palace.copies import Copies
 from hindbrain.palace.records import Bookmark, Conversation, Details, Drawer, Kind, conversation_key, make_id
 from hindbrain.palace.store import Store
-from hindbrain.palace.tool_calls import has_result
+from hindbrain.palace.tool_calls import call_of, has_result, without_result
 from hindbrain.palace.writer import Writer
 
 ROOM = "conversations"
@@ -175,7 +176,7 @@ class Capture:
                     if copy.conversation != kept.conversation:
                         self._conversations.note(About(Origin(copy.host, copy.conversation), parent=kept.conversation))
                 new = {drawer.id for drawer in added}
-                completed = self._complete([d for d in drafts.values() if d.result and d.drawer.id not in new])
+                completed = self._complete([draft for key, draft in drafts.items() if key not in new])
                 self._conversations.save()
                 if bookmark:
                     self._store.ledger.put_bookmark(bookmark._replace(resume="") if self._holds_forgotten else bookmark)
@@ -198,23 +199,43 @@ class Capture:
         return copies
 
     def _complete(self, drafts: list[_Draft]) -> set[str]:
-        """Give results to calls that an earlier capture stored without one."""
+        """Give results to calls that an earlier capture left open, and return those. Also mends branches and folders."""
         ids = [draft.drawer.id for draft in drafts]
         kept = self._store.drawers.ids_of_aliases(ids)
         stored = self._store.drawers.get([kept.get(key, key) for key in ids])
-        completed = []
+        completed, moved = [], []
         for drawer, result, _ in drafts:
             old = stored.pop(kept.get(drawer.id, drawer.id), None)
-            if old and result and not has_result(old):
-                answered = old.with_details({"outcome": result.outcome})._replace(changed_at="")
+            if not old:
+                continue
+            new = self._placed(old, drawer) if old.id == drawer.id and _is_last_word(result, old) else old
+            if result and (not has_result(old) or (isinstance(result, FinalResult) and call_of(old).exit_code is None)):
+                answered = without_result(new).with_details({"outcome": result.outcome})._replace(changed_at="")
                 completed.append(self._writer.prepare(answered, result.output))
-        if completed:
-            self._writer.replace(completed)
+            elif new != old:
+                moved.append(self._writer.prepare(new._replace(changed_at="")))
+        if completed or moved:
+            self._writer.replace([*completed, *moved])
         return {item.drawer.id for item in completed}
+
+    def _placed(self, old: Drawer, read: Drawer) -> Drawer:
+        """Release 0.1.0 did not follow branches, and kept no folder."""
+        if "folder" in read.details and "folder" not in old.details:
+            old = old.with_details({"folder": read.details["folder"]})
+        return (
+            old._replace(branch=self._writer.clean_label(read.branch)) if read.branch or old.branch == "HEAD" else old
+        )
 
     def _note_if_elsewhere(self, wing: str) -> None:
         if self._options.wing and names.fold(wing) != names.fold(self._options.wing):
             self._tally.note(f"Conversations that were first captured into the wing {wing} stay there.")
+
+
+def _is_last_word(result: ToolResult | None, stored: Drawer) -> bool:
+    """A call is on the branch that its last result shows. A second reading may not have come that far yet."""
+    if result is None:
+        return not has_result(stored)
+    return result.outcome != "unknown" or call_of(stored).exit_code is None
 
 
 def _drawer_of(event: Content, conversation: Conversation, said_at: str, source: str) -> Drawer:
@@ -261,5 +282,6 @@ def _original_of(event: Content, drawer: Drawer) -> tuple[str, str] | None:
 def _collect(drafts: dict[str, _Draft], event: Content, drawer: Drawer) -> None:
     """Of two events with one id the first is kept, just as a later capture never replaces a stored drawer."""
     draft = drafts.setdefault(drawer.id, _Draft(drawer, None, _original_of(event, drawer)))
-    if isinstance(event, ToolResult) and draft.result is None:
-        drafts[drawer.id] = draft._replace(drawer=draft.drawer.with_details({"outcome": event.outcome}), result=event)
+    if isinstance(event, ToolResult) and (draft.result is None or isinstance(event, FinalResult)):
+        answered = draft.drawer.with_details({"outcome": event.outcome})._replace(branch=drawer.branch)
+        drafts[drawer.id] = draft._replace(drawer=answered, result=event)

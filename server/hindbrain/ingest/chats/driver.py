@@ -82,6 +82,7 @@ def _read_lines(file: ChatFile, size: int, point: ResumePoint) -> Iterator[Event
                 # Some states grow with the file. Saving a larger one less often keeps the total time linear.
                 step = max(_CHECKPOINT_BYTES, 4 * len(resume))
                 yield Checkpoint(resume, point.done)
+        yield from reader.beside()
         point = point.advanced(end, reader.state())
     yield Checkpoint(resume_points.save(point, file.stream), point.done)
 

@@ -8,13 +8,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeGuard
 
 from hindbrain.base.charsets import whole_characters
-from hindbrain.ingest.chats import injected, own_calls, tool_text
-from hindbrain.ingest.chats.fields import Record
-from hindbrain.ingest.events import Event, LeftOut, Message, Misfiled, Origin, ToolResult, ToolUse, Trace
-from hindbrain.palace.records import LIKELY_MARK, Name, Role, Speaker, make_id
+from hindbrain.ingest.chats import branches, injected, own_calls, tool_text
+from hindbrain.ingest.chats.fields import Record, detail
+from hindbrain.ingest.events import About, Event, LeftOut, Message, Misfiled, Origin, ToolResult, ToolUse, Trace
+from hindbrain.palace.records import HOST_TITLE, LIKELY_MARK, Name, Role, Speaker, make_id
 from hindbrain.palace.tool_calls import Outcome
 
 _OWN_CALLS_REMEMBERED = 200
+_GIT_CALLS_REMEMBERED = 20
+_WORKDIRS = ("workdir", "dir_path", "directory", "cwd")  # What shell tools call the folder to run in.
 _FEW_TEXTS = 20
 HIDDEN_ID = "REDACTED"  # What tools that publish transcripts write for an id that looks like a secret.
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -86,19 +88,36 @@ def _mark(role: str, name: str) -> str:
 class BaseReader:
     """Turns records into events, in order. What it yields may depend on earlier records, never on later ones."""
 
+    records_branch = False  # Whether every record names the branch, so that there is no need to follow git commands.
+
     def __init__(self, path: str, state: Record) -> None:
         self.origin = Origin(*state.get("origin") or ("", stem(path)))
         self.said_at: str | None = state.get("said_at")
         self.own_calls: list[str] = list(state.get("own_calls", ()))
         self.occurrences = Occurrences(state.get("occurrences", ""))
+        self._git_calls: dict[str, str] = dict(state.get("git_calls", ()))  # Unanswered, with the branch asked for.
 
     def read(self, record: Record) -> Iterator[Event]:
         raise NotImplementedError
 
+    def beside(self) -> Iterable[Event]:
+        """What the host's other files say. A line reader is asked after its last record."""
+        return ()
+
+    def title(self, text: str, rank: int = HOST_TITLE, at: str | None = None) -> Iterator[About]:
+        """A subagent's is not its conversation's."""
+        if text and not self.origin.agent:
+            yield About(self.origin, title=text, title_rank=rank, titled_at=at or self.said_at or "")
+
     def state(self) -> Record | None:
         """What a new reader needs to go on from here, or None to have the records since the last state replayed."""
-        calls, occurrences = list(self.own_calls), self.occurrences.saved()
-        return {"origin": self.origin, "said_at": self.said_at, "own_calls": calls, "occurrences": occurrences}
+        return {
+            "origin": self.origin,
+            "said_at": self.said_at,
+            "own_calls": list(self.own_calls),
+            "occurrences": self.occurrences.saved(),
+            "git_calls": dict(self._git_calls),
+        }
 
     def message(self, key: str, role: Speaker, text: str) -> Iterator[Event]:
         if role == "user" and injected.is_follow_up(text):
@@ -136,6 +155,8 @@ class BaseReader:
             self.remember_own(key)
             yield LeftOut(injected.OWN_CALLS)
         else:
+            if call.command and not self.records_branch:
+                self._watch_branch(key, call.command, arguments)
             text = injected.without_recall(call.text)
             yield ToolUse(
                 self.origin,
@@ -150,10 +171,20 @@ class BaseReader:
     def result(self, key: str, output: str, outcome: Outcome) -> Iterator[Event]:
         if key not in self.own_calls:
             output = injected.without_recall(tool_text.without_noise(output))
+            if key in self._git_calls:
+                asked = self._git_calls[key] if outcome == "unknown" else self._git_calls.pop(key)
+                branch = branches.branch_after(asked, output, outcome)
+                self.origin = self.origin._replace(branch=branch or self.origin.branch)
             yield ToolResult(self.origin, self._scoped(key), output, outcome, self.said_at)
 
     def remember_own(self, key: str) -> None:
         self.own_calls = [*self.own_calls[1 - _OWN_CALLS_REMEMBERED :], key]
+
+    def _watch_branch(self, key: str, command: str, arguments: Any) -> None:
+        workdir = next(filter(None, (detail(arguments, name) for name in _WORKDIRS)), "")
+        asked = branches.branch_asked_for(command, workdir, self.origin.cwd, self.origin.branch)
+        if asked is not None:
+            self._git_calls = dict([*self._git_calls.items(), (key, asked)][-_GIT_CALLS_REMEMBERED:])
 
     def _scoped(self, key: str) -> str:
         return f"{self.origin.agent}/{key}" if self.origin.agent else key

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from hindbrain.base import times
 from hindbrain.ingest.chats.fields import Record
 from hindbrain.ingest.chats.reader import BaseReader
-from hindbrain.ingest.events import Origin, Rewound
+from hindbrain.ingest.events import About, Origin, Rewound
 
 ABANDONED = "messages that were edited or regenerated"
 HIDDEN = "system and hidden messages"
+_PLACEHOLDERS = ("New chat", "Untitled")
 
 
 class WebChatReader(BaseReader):
@@ -20,6 +21,9 @@ class WebChatReader(BaseReader):
 
     def move_to(self, time: object) -> None:
         self.said_at = _stamp(time) or self.said_at
+
+    def named(self, title: str, time: object) -> Iterator[About]:
+        return self.title("" if title in _PLACEHOLDERS else title, at=_stamp(time))
 
     def left_behind(self, nodes: Mapping[str, Record], kept: list[str]) -> Iterator[Rewound]:
         """An earlier export may have held the branch that the user has since left."""

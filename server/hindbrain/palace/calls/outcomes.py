@@ -6,6 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hindbrain.base import shell
+from hindbrain.palace.records import Details, Drawer
+from hindbrain.palace.tool_calls import call_of
 
 _CHECKERS = (
     r"pytest|py\.test|unittest|tox|nox|mypy|pyright|basedpyright|ruff|flake8|pylint|pre-commit"
@@ -42,7 +44,7 @@ _FAILURES = (
     r"|[1-9]\d* issues:|\* \w+: [1-9]\d*$|level=error |DONE \d+ tests.* \d+ (?:failure|error)"
     # Python
     r"|(?:FAILED|ERROR) (?:\S+\.py|\((?:failures|errors)=)|(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)\b.* in \d"
-    r"|Found [1-9]\d* errors?(?! \(\d+ fixed, 0 remaining)|\S+\.py:\d+:\d+: [EF]\d+|.*\.{5}Failed$"
+    r"|Found [1-9]\d* errors?\b(?! \(\d+ fixed, 0 remaining)|\S+\.py:\d+:\d+: [EF]\d+|.*\.{5}Failed$"
     # JavaScript
     r"|\s*FAIL |\s*(?:Tests|Test Suites|Test Files):? +[1-9]\d* failed|\s*[1-9]\d* (?:failing|failed|fail)$"
     r"|[#ℹ] fail [1-9]|.*\berror TS\d+:|✖ \d+ problems? \([1-9]|npm (?:ERR!|error) |\s*ELIFECYCLE |Failed to compile"
@@ -59,6 +61,7 @@ _FAILURES = (
     r"|task: Failed to run task"
 )
 _LABEL = r"(?:\[[\w:.-]+\] +|\S+:(?:test|build|lint): )?"
+_HIDDEN: Details = {"outcome": "failed", "exit_code": 0}
 
 
 class _Check(NamedTuple):
@@ -69,6 +72,14 @@ class _Check(NamedTuple):
 def checks_in(command: str) -> list[str]:
     """Its test, build and lint commands, without launchers, variables, folders of programs, redirections and pipes."""
     return list(dict.fromkeys(check.command for check in _checks(command)))
+
+
+def judged(drawer: Drawer) -> Drawer:
+    """Any drawer. A call whose check failed gets that outcome, and keeps the exit code that the host gave."""
+    call = call_of(drawer)
+    if call.command and call.outcome != "failed" and hides_failure(call.command, call.result, call.exit_code):
+        return drawer.with_details({"outcome": "failed"} if call.exit_code is None else _HIDDEN)
+    return drawer
 
 
 def hides_failure(command: str, output: str, exit_code: int | None) -> bool:

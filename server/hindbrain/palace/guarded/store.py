@@ -9,7 +9,7 @@ from hindbrain.base.names import fold
 from hindbrain.palace.guarded.drawers import GuardedDrawers
 from hindbrain.palace.guarded.grant import Grant, RefusedError
 from hindbrain.palace.guarded.graph import GuardedFacts, GuardedTunnels
-from hindbrain.palace.records import Bookmark, Conversation, Filter, Tombstone, TombstoneKind, Wing
+from hindbrain.palace.records import NO_WING, Bookmark, Conversation, Filter, Tombstone, TombstoneKind, Wing
 from hindbrain.palace.slots import SCRUB_PENDING, Slot, T
 from hindbrain.palace.sql.conversations import ClueTable
 from hindbrain.palace.sql.index import Index
@@ -29,7 +29,7 @@ class GuardedStore:
         drawers = GuardedDrawers(store.drawers, grant)
         self.wings: Wings = _GuardedWings(store.wings, grant)
         self.drawers: Drawers = drawers
-        self.conversations: Conversations = _GuardedConversations(store.conversations, grant)
+        self.conversations: Conversations = _GuardedConversations(store, grant)
         self.facts: Facts = GuardedFacts(store.facts, drawers, grant)
         self.tunnels: Tunnels = GuardedTunnels(store.tunnels, drawers, grant)
         self.ledger: Ledger = _GuardedLedger(store, self, grant)
@@ -103,12 +103,17 @@ class _GuardedWings:
 
 
 class _GuardedConversations:
-    def __init__(self, table: Conversations, grant: Grant) -> None:
-        self._table = table
+    def __init__(self, store: Store, grant: Grant) -> None:
+        self._table = store.conversations
+        self._drawers = store.drawers
         self._grant = grant
 
     def put(self, conversation: Conversation) -> None:
-        raise RefusedError(_SERVERS_OWN)
+        """A folder, a remote or a commit would steer the server's own projects, so a member can give none."""
+        if conversation.folder or conversation.remote or conversation.commit:
+            raise RefusedError(_SERVERS_OWN)
+        self._grant.check_write(self._drawers.wing_of_conversation(*conversation[:2]) or NO_WING)
+        self._table.put(conversation)
 
     def get(self, keys: Sequence[str]) -> dict[str, Conversation]:
         return {key: found for key, found in self._table.get(keys).items() if self._grant.admits(found.wing)}

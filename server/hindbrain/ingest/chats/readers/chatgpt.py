@@ -43,6 +43,7 @@ def _conversation(record: Record) -> Iterator[Event]:
         if nodes[key].get("message") is not None:
             yield from guarded(chat.node(key, nodes[key]))
     yield from chat.end_call()
+    yield from chat.named(detail(record, "title"), record.get("update_time"))
     yield from (LeftOut(ABANDONED) for key in nodes.keys() - kept if nodes[key].get("message"))
     yield from chat.left_behind(nodes, kept)
 

@@ -1,6 +1,7 @@
 """Claude Code: one record for each message or block, among many of other kinds."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from hindbrain.ingest.chats.readers import claude_words
 from hindbrain.ingest.chats.readers.claude_turns import RewindWatch
 from hindbrain.ingest.chats.tool_text import content_text
 from hindbrain.ingest.events import About, Event, LeftOut, Origin, Trace
-from hindbrain.palace.records import EXACT_MARK, Speaker, make_id
+from hindbrain.palace.records import EXACT_MARK, HOST_TITLE, SUMMARY_TITLE, USER_TITLE, Speaker, make_id
 
 _REMINDER = {"system-reminder": injected.BOILERPLATE}
 _HOST_TAGS = {
@@ -50,6 +51,8 @@ _HOUSEKEEPING = (
     r"/(?:exit|quit|clear|compact|copy|cost|usage|context|status|model|effort|mcp|config|help|login|logout|resume"
     r"|permissions|hooks|agents|plugin|doctor|ide|memory|export|theme|rewind|tasks|skills|remote-control|remote-env)"
 )
+_TITLES = {"custom-title": ("customTitle", USER_TITLE), "ai-title": ("aiTitle", HOST_TITLE)}
+_RECORDS_REMEMBERED = 20
 
 
 def recognises(record: Record) -> bool:
@@ -68,6 +71,8 @@ class _Queued(NamedTuple):
 
 
 class Reader(BaseReader):
+    records_branch = True
+
     def __init__(self, path: str, state: Record) -> None:
         super().__init__(path, state)
         self._file_agent = stem(path).removeprefix("agent-") if stem(path).startswith("agent-") else "sidechain"
@@ -78,12 +83,13 @@ class Reader(BaseReader):
         self._record: Record = {}
         self._turn_began: str = state.get("turn_began", "")
         self._is_observer: bool | None = state.get("is_observer", False if self.said_at else None)
+        self._recent = deque[str](state.get("recent", ()), _RECORDS_REMEMBERED)  # The ids of the last records.
         self._watch = RewindWatch(path, state, lambda: Reader(path, {})._events)
 
     def state(self) -> Record | None:
         if self._queue or self._delivered:
             return None
-        own = {"is_observer": self._is_observer, "turn_began": self._turn_began}
+        own = {"is_observer": self._is_observer, "turn_began": self._turn_began, "recent": list(self._recent)}
         return {**(super().state() or {}), **self._watch.state(), **own}
 
     def trace(self, key: str, role: Speaker, text: str) -> Trace:
@@ -103,6 +109,8 @@ class Reader(BaseReader):
         if rewind := self._watch.rewind_at(record):
             yield rewind
         yield from self._events(record)
+        if uuid := detail(record, "uuid"):
+            self._recent.append(uuid)
 
     def _events(self, record: Record) -> Iterator[Event]:
         kind = record.get("type")
@@ -132,6 +140,11 @@ class Reader(BaseReader):
         elif kind == "pr-link" and detail(record, "sessionId") and detail(record, "prUrl"):
             origin = self.origin._replace(host="claude", conversation=detail(record, "sessionId"))
             yield About(origin, pull_request=detail(record, "prUrl"))
+        elif kind == "summary" and detail(record, "leafUuid") in self._recent:  # Most describe another conversation.
+            yield from self.title(detail(record, "summary"), SUMMARY_TITLE)
+        elif (named := _TITLES.get(detail(record, "type"))) and detail(record, "sessionId"):
+            origin = self.origin._replace(host="claude", conversation=detail(record, "sessionId"))
+            yield About(origin, title=detail(record, named[0]), title_rank=named[1], titled_at=self.said_at or "")
 
     def _enter(self, record: Record) -> str:
         """Set the origin and the time from the record, and return its key."""
@@ -144,7 +157,8 @@ class Reader(BaseReader):
                 detail(record, "sessionId") or self.origin.conversation,
                 (detail(record, "agentId") or self._file_agent) if record.get("isSidechain") else "",
                 detail(record, "cwd") or self.origin.cwd,
-                detail(record, "gitBranch"),
+                # It is HEAD outside a repository, and also during a rebase, whose work belongs to the branch.
+                self.origin.branch if record.get("gitBranch") == "HEAD" else detail(record, "gitBranch"),
             )
         self.said_at = stamp_of(record.get("timestamp"))
         key = detail(record, "uuid")

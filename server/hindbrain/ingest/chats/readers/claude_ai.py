@@ -44,6 +44,7 @@ def _conversation(record: Record) -> Iterator[Event]:
         kept = branch_to(leaf, nodes, "parent_message_uuid")
     for key in kept:
         yield from guarded(_message(chat, key, nodes[key]))
+    yield from chat.named(detail(record, "name"), record.get("updated_at"))
     yield from [LeftOut(ABANDONED)] * (len(nodes) - len(kept))
     yield from chat.left_behind(nodes, kept)
 

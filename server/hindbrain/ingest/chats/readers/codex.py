@@ -7,12 +7,25 @@ from collections.abc import Iterator
 from typing import Any
 
 from hindbrain.base.times import stamp_of
-from hindbrain.ingest.chats import injected
+from hindbrain.ingest.chats import injected, side_titles
 from hindbrain.ingest.chats.fields import Record, blocks_field, detail, nested, object_field, text_field
 from hindbrain.ingest.chats.reader import BaseReader, digest, is_dialogue, with_questions
 from hindbrain.ingest.chats.readers.codex_lineage import Lineage
 from hindbrain.ingest.chats.tool_text import content_text, json_object, parsed_arguments, with_exit_code
-from hindbrain.ingest.events import About, Event, LeftOut, Message, Misfiled, Origin, Rewound, StartOver, ToolUse, Trace
+from hindbrain.ingest.events import (
+    About,
+    Event,
+    FinalResult,
+    LeftOut,
+    Message,
+    Misfiled,
+    Origin,
+    Rewound,
+    StartOver,
+    ToolResult,
+    ToolUse,
+    Trace,
+)
 from hindbrain.palace.records import Role, Speaker
 from hindbrain.palace.tool_calls import Outcome
 
@@ -35,6 +48,7 @@ _HEADER = (
     r"|Total output lines:|Script (?:completed|failed|running))[^\n]*\n)+)Output:\n?"
 )
 _REFUSAL = r"[\w ]{1,40} (?:failed|rejected)\b|failed to |aborted\b|execution error|unsupported call|tool call error"
+_SUCCESSES = ("Plan updated", "Success. Updated the following files")
 _CALLS_REMEMBERED = 50
 # What an editor or the desktop app puts before the request.
 _BEFORE_REQUEST = r"(?s)\s*(?:#{1,2} |<[a-z_-]+[ >]).*?(?:^|\n)## My request(?: for Codex)?:[ \t]*\r?\n"
@@ -71,6 +85,10 @@ class Reader(BaseReader):
         self._questions: dict[str, str] = {}  # Those that await an answer, by id.
         self._turns: list[list[str]] = []  # The keys in each turn that stands, since this reader started.
         self._is_resumed = bool(state)
+        self._path = path
+        self._running: dict[str, str] = dict(state.get("running", ()))  # The call that started each live process.
+        self._polls: dict[str, str] = dict(state.get("polls", ()))  # The process that each unanswered poll reads.
+        self._printed: dict[str, str] = {}  # By call, the output so far. No state may hold text.
 
     def state(self) -> Record | None:
         if self._questions:
@@ -86,7 +104,13 @@ class Reader(BaseReader):
             "timestamp": self._timestamp,
             "messages_at_timestamp": self._messages_at_timestamp,
             "awaited": dict(self._awaited),
+            "running": dict(self._running),
+            "polls": dict(self._polls),
         }
+
+    def beside(self) -> Iterator[Event]:
+        if not self.origin.agent and (about := side_titles.from_codex_index(self._path, self.origin)).title:
+            yield about
 
     def speaker(self, role: Speaker) -> Speaker:
         return role if self._lineage.is_before_subagents() else super().speaker(role)
@@ -158,6 +182,13 @@ class Reader(BaseReader):
             self._questions.clear()
         elif kind == "thread_rolled_back":
             yield from self._roll_back(event.get("num_turns"))
+        elif kind == "thread_name_updated":
+            if detail(event, "thread_id") in ("", self.origin.conversation):  # A fork repeats its parent's.
+                yield from self.title(detail(event, "thread_name"))
+        elif kind == "exec_command_end":
+            yield from self._command_end(detail(event, "call_id"), event)
+        elif kind == "patch_apply_end":
+            self._await(text_field(event, "call_id"), "ok" if event.get("success") else "failed")
         elif kind == "mcp_tool_call_end":
             answer = object_field(event, "result").get("Ok")
             failed = not isinstance(answer, dict) or answer.get("isError")
@@ -168,7 +199,9 @@ class Reader(BaseReader):
                 yield from self._event_message(role, "\n".join(_texts(item)))
             elif item.get("type") == "Plan":
                 yield from self._say("assistant", text_field(item, "text"))
-            elif item.get("type") == "McpToolCall":
+            elif item.get("type") == "CommandExecution":
+                yield from self._command_end(detail(item, "id"), item)
+            elif item.get("type") in ("McpToolCall", "FileChange"):
                 self._await(text_field(item, "id"), "ok" if item.get("status") == "completed" else "failed")
 
     def _roll_back(self, count: object) -> Iterator[Event]:
@@ -274,6 +307,7 @@ class Reader(BaseReader):
                 self.remember_own(key)
                 yield LeftOut(injected.OWN_CALLS)
                 return
+            self._polls[key] = str(arguments.get("session_id"))
             arguments = {name: arguments[name] for name in ("session_id", "chars") if arguments.get(name)}
         if namespace := detail(item, "namespace"):
             tool = f"{namespace.rstrip('_')}__{tool}"
@@ -289,7 +323,9 @@ class Reader(BaseReader):
     def _output(self, key: str, value: Any) -> Iterator[Event]:
         known = self._awaited.pop(key, "")
         text = content_text(value.get("content", value) if isinstance(value, dict) else value)
-        if key in self.own_calls and (running := re.search(r"Process running with session ID (\d+)", text)):
+        header = re.match(_HEADER, text)
+        running = re.search(r"Process running with session ID (\d+)", header[1]) if header else None
+        if running and key in self.own_calls:
             self.remember_own(f"process:{running[1]}")
         if known == "question" and (answers := (json_object(text) or {}).get("answers")):
             yield from self.result(key, content_text(answers), "ok")
@@ -302,6 +338,32 @@ class Reader(BaseReader):
         if known == "failed" or nested(value, "success") is False:
             outcome = "failed"
         yield from self.result(key, text, "ok" if known == "ok" else outcome)
+        is_poll = key in self._polls
+        if command := self._running.get(self._polls.pop(key, "")):
+            if header:
+                self._printed[command] = self._printed_by(command) + header.string[header.end() :]
+                yield from self._finish(command, self._printed[command], _exit_code(header[1]))
+        elif running and key not in self.own_calls and not is_poll:
+            self._running = dict([*self._running.items(), (running[1], key)][-_CALLS_REMEMBERED:])
+            self._printed[key] = text
+
+    def _command_end(self, key: str, end: Record) -> Iterator[Event]:
+        """Its output may be the whole, or only what came after the command's first result."""
+        if key in self._running.values():
+            before, output = self._printed_by(key), detail(end, "aggregated_output")
+            yield from self._finish(key, _joined(before, output), end.get("exit_code"))
+
+    def _printed_by(self, key: str) -> str:
+        if key not in self._printed:
+            raise StartOver
+        return self._printed[key]
+
+    def _finish(self, key: str, output: str, code: object) -> Iterator[Event]:
+        if isinstance(code, int):
+            self._running = {process: call for process, call in self._running.items() if call != key}
+            del self._printed[key]
+            results = self.result(key, *with_exit_code(output, code))
+            yield from (FinalResult(*result) for result in results if isinstance(result, ToolResult))
 
     def _answers(self, key: str, answers: Record) -> Iterator[Event]:
         questions, self._questions = self._questions, {}
@@ -326,6 +388,19 @@ def _likeness(role: str, text: str) -> str:
     return digest(role + "".join(text.split()))
 
 
+def _exit_code(header: str) -> int | None:
+    code = re.search(r"(?:Exit code:|exited with code) (-?\d+)", header)
+    return int(code[1]) if code else None
+
+
+def _joined(before: str, after: str) -> str:
+    """Without repeating the lines with which one ends and the other starts."""
+    at = before.find(after[: after.find("\n") + 1] or after)
+    if after and at >= 0 and after.startswith(before[at:]):
+        return before[:at] + after
+    return before if after in before else before + after
+
+
 def _unwrapped(text: str) -> tuple[str, Outcome]:
     envelope = json_object(text)
     if envelope and "output" in envelope and isinstance(envelope.get("metadata"), dict):
@@ -333,8 +408,7 @@ def _unwrapped(text: str) -> tuple[str, Outcome]:
     if envelope and isinstance(envelope.get("content"), list):
         return content_text(envelope["content"]), "failed" if envelope.get("isError") else "ok"
     if header := re.match(_HEADER, text):
-        code = re.search(r"(?:Exit code:|exited with code) (-?\d+)", header[1])
         if header[1].startswith("Script failed"):
             return text[header.end() :], "failed"
-        return with_exit_code(text[header.end() :], int(code[1]) if code else None)
-    return text, "failed" if re.match(_REFUSAL, text) else "ok" if text == "Plan updated" else "unknown"
+        return with_exit_code(text[header.end() :], _exit_code(header[1]))
+    return text, "failed" if re.match(_REFUSAL, text) else "ok" if text.startswith(_SUCCESSES) else "unknown"

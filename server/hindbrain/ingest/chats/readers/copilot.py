@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from hindbrain.base.times import stamp_of
-from hindbrain.ingest.chats import injected, vscode_workspace
+from hindbrain.ingest.chats import injected, side_titles, vscode_workspace
 from hindbrain.ingest.chats.fields import Record, detail, object_field, text_field
 from hindbrain.ingest.chats.reader import BaseReader, with_questions
 from hindbrain.ingest.chats.tool_text import content_text, parsed_arguments, with_exit_code
@@ -46,6 +46,10 @@ class Reader(BaseReader):
 
     def state(self) -> Record | None:
         return None if self._questions else super().state()
+
+    def beside(self) -> Iterator[Event]:
+        if (about := side_titles.from_copilot_workspace(self._path, self.origin)).title:
+            yield about
 
     def read(self, record: Record) -> Iterator[Event]:
         kind = text_field(record, "type")

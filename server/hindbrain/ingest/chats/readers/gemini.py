@@ -123,6 +123,7 @@ class Reader(BaseReader):
                 yield LeftOut(injected.SUMMARIES)
             else:
                 yield from guarded(self._entry(entry, is_rewrite), f"message {number}")
+        yield from self.title(detail(record, "summary"))
 
     def _entry(self, entry: Record, may_be_copy: bool = False) -> Iterator[Event]:
         keys = self._keys.setdefault(detail(entry, "id"), []) if detail(entry, "id") else []

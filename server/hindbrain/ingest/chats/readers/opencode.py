@@ -15,6 +15,7 @@ from hindbrain.palace.records import Role
 
 _LEFT_OUT = {"compaction": injected.SUMMARIES, "file": injected.MEDIA, "reasoning": injected.REASONING}
 _REJECTED = r"(?s)(?:Error: )?The user rejected permission [^\n]*? with the following feedback: (.*)"
+_UNTITLED = r"New session - \d{4}-"
 _BOOKKEEPING = ("agent", "patch", "retry", "snapshot", "step-finish", "step-start")
 
 
@@ -39,6 +40,8 @@ class Reader(BaseReader):
             self._is_undone |= detail(record, "info", "id") == first
         events = list(self._message(record))
         yield from events
+        if not re.match(_UNTITLED, title := detail(self.fields, "info", "title")):
+            yield from self.title(title, at=stamp_of(nested(self.fields, "info", "time", "updated")))
         if self._is_undone:
             yield Rewound(self.origin, [event.key for event in events if isinstance(event, Content)])
 
@@ -47,7 +50,7 @@ class Reader(BaseReader):
         own = detail(session, "id") or text_field(info, "sessionID")
         parent = detail(session, "parentID")
         cwd = detail(session, "directory") or detail(info, "path", "cwd")
-        self.origin = Origin("opencode", parent or own, own if parent else "", cwd)
+        self.origin = Origin("opencode", parent or own, own if parent else "", cwd, self.origin.branch)
         self.said_at = stamp_of(nested(info, "time", "created"))
         role = text_field(info, "role")
         if not is_dialogue(role):

@@ -72,7 +72,7 @@ def _apply(session: Record, change: Record) -> str:
     try:
         if kind == _INITIAL:
             session.update(change["v"])
-        elif change["k"][0] in ("requests", "sessionId"):
+        elif change["k"][0] in ("requests", "sessionId", "customTitle"):
             _change(session, change)
     except (LookupError, TypeError, AttributeError, ValueError):
         return "a change that does not fit the session"
@@ -99,6 +99,7 @@ class Reader(BaseReader):
         self._folder = folder_of(path)
         self._session_id = ""
         self._created_at: str | None = None
+        self._title = ""
         self._unread = 0
 
     def survey(self, request: Record) -> Iterable[Event]:
@@ -114,6 +115,7 @@ class Reader(BaseReader):
         conversation = detail(session, "sessionId") or self._session_id or self.origin.conversation
         self.origin = Origin(HOST, conversation, cwd=self._folder)
         self._created_at = stamp_of(session.get("creationDate"))
+        self._title = detail(session, "customTitle") or detail(session, "computedTitle")
 
     def read(self, record: Record) -> Iterator[Event]:
         self._unread -= 1
@@ -121,6 +123,7 @@ class Reader(BaseReader):
         prompt = text_field(message, "text") if isinstance(message, dict) else text_field(record, "message")
         key = detail(record, "requestId") or digest(prompt)
         self.said_at = stamp_of(record.get("timestamp")) or self._created_at
+        yield from self.title("" if self._unread else self._title)
         if record.get("confirmation") or record.get("isSystemInitiated"):
             yield LeftOut(injected.BOILERPLATE)
         else:
