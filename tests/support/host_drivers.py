@@ -51,9 +51,9 @@ class Host:
         assert (PROGRAMS / self.name).exists(), "The hosts are not installed: run `make test-hosts`."
         self.home, self.model = home, model
         self.project = home / "harbour"
-        self.project.mkdir()
+        self.project.mkdir(exist_ok=True)  # Two hosts may share a home.
         git(self.project, "init", "-q")
-        (home / "tmp").mkdir()
+        (home / "tmp").mkdir(exist_ok=True)
         self.env = {
             "HOME": str(home),
             "TMPDIR": str(home / "tmp"),
@@ -69,6 +69,8 @@ class Host:
     def _link_tools(self):
         """Links, because the folders that hold these programs may hold `hindbrain` too."""
         folder = self.home / "bin"
+        if folder.exists():
+            return folder
         folder.mkdir()
         (folder / "python3").symlink_to(os.path.realpath(sys.executable))
         for program in ("node", "git", "uv"):
