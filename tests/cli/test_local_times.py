@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -92,3 +93,13 @@ def test_a_members_today_is_current_on_a_server_that_is_a_day_behind(session, se
     add_fact(session, *REDIS, str(today))
     add_fact(session, "api", "uses", "Valkey", str(today + timedelta(1)))
     assert holding(session) == ["Redis"]
+
+
+def test_the_brief_dates_things_by_the_users_day(session, set_zone, capsys):
+    set_zone(PACIFIC)
+    when = "2025-03-15T03:00:00Z"
+    add_fact(session, *REDIS, when, wing="app")
+    kept = [Drawer(kind, "app", "plans", kind, "Deploy on Monday.", "ada", when) for kind in ("note", "diary")]
+    session.writer.add([session.writer.prepare(drawer) for drawer in kept])
+    run(["wake-up", "--wing", "app"])
+    assert re.findall(r"2025-\d\d-\d\d", capsys.readouterr().out) == ["2025-03-14"] * 3

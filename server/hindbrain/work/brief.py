@@ -88,7 +88,7 @@ def _latest_diary_entry(store: Store, wings: tuple[str, ...]) -> Section:
     if not entries:
         return "", []
     entry = max(entries, key=lambda entry: (entry.said_at, entry.changed_at))
-    return f"Latest diary entry ({clipped(entry.speaker, 40)}, {entry.said_at[:10]}):", [f"- {entry.text}"]
+    return f"Latest diary entry ({clipped(entry.speaker, 40)}, {times.local_day(entry.said_at)}):", [f"- {entry.text}"]
 
 
 def _current_facts(store: Store, wings: tuple[str, ...]) -> Section:
@@ -96,7 +96,7 @@ def _current_facts(store: Store, wings: tuple[str, ...]) -> Section:
     current = [fact for fact in store.facts.all(wings) if facts.holds(fact, now)]
     current.sort(key=lambda fact: (fact.wing != NO_WING, fact.changed_at), reverse=True)
     lines = [
-        f"- {facts.sentence(fact)}" + (f" (since {fact.valid_from[:10]})" if fact.valid_from else "")
+        f"- {facts.sentence(fact)}" + (f" (since {times.local_day(fact.valid_from)})" if fact.valid_from else "")
         for fact in current[:_MOST_FACTS]
     ]
     return f"Current facts ({len(current)}, newest first):", lines
@@ -104,4 +104,4 @@ def _current_facts(store: Store, wings: tuple[str, ...]) -> Section:
 
 def _recent_notes(store: Store, wing: str) -> Section:
     notes = store.drawers.newest(Filter(wings=(wing,), kinds=("note",)), _MOST_NOTES) if wing else []
-    return "Recent notes:", [f"- {note.said_at[:10]} {note.room}: {note.text}" for note in notes]
+    return "Recent notes:", [f"- {times.local_day(note.said_at)} {note.room}: {note.text}" for note in notes]
