@@ -199,7 +199,7 @@ class Capture:
         return copies
 
     def _complete(self, drafts: list[_Draft]) -> set[str]:
-        """Give results to calls that an earlier capture left open, and return those. Also mends branches and folders."""
+        """Give results to calls that were left open, and return those. Also mends branches and folders."""
         ids = [draft.drawer.id for draft in drafts]
         kept = self._store.drawers.ids_of_aliases(ids)
         stored = self._store.drawers.get([kept.get(key, key) for key in ids])
