@@ -60,6 +60,7 @@ nav:
       - guide/transcripts.md
       - guide/chat-exports.md
       - guide/search.md
+      - guide/work.md
       - guide/notes-and-facts.md
       - guide/viewer.md
       - guide/export.md

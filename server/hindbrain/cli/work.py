@@ -8,7 +8,7 @@ from hindbrain.base import times
 from hindbrain.base.text import clipped, counted
 from hindbrain.cli.options import open_session, palace_command, show
 from hindbrain.cli.styles import dim, printable, styled
-from hindbrain.operations.conversations import ConversationList, Listed, list_conversations
+from hindbrain.operations.conversations import DEFAULT_LIMIT, ConversationList, Listed, list_conversations
 from hindbrain.operations.resume import resume
 from hindbrain.operations.resume_text import resume_text
 from hindbrain.work.conversations import SHORT_ID
@@ -25,7 +25,7 @@ _COMMIT_CHARS = 400
 @click.option("--host", default="", help="Only those of one agent, such as claude or codex.")
 @click.option("--since", default="", metavar="DATE", help="Only those active on or after this date.")
 @click.option("--before", default="", metavar="DATE", help="Only those active before this date.")
-@click.option("--limit", type=int, default=20, help="How many. Default: 20.")
+@click.option("--limit", type=int, default=DEFAULT_LIMIT, help=f"How many. Default: {DEFAULT_LIMIT}.")
 def conversations_command(words: tuple[str, ...], **options: Any) -> None:
     """List conversations, newest first."""
     reply = list_conversations(open_session(), " ".join(words), **options)

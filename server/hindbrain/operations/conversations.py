@@ -18,10 +18,10 @@ from hindbrain.search.dates import named_periods
 from hindbrain.work import activity, choice
 from hindbrain.work.conversations import record_of, title_of
 
-_DEFAULT_LIMIT = 20
+DEFAULT_LIMIT = 30
 _LABEL_CHARS = 120
-# How many commits, and how much of the last reply, each conversation shows: the first of these that fits.
-_DETAIL = ((30, 600), (12, 300), (6, 200), (3, 120), (2, 0), (0, 0))
+# How many commits each conversation shows, and how much of its last reply and its title: the first of these that fits.
+_DETAIL = ((30, 600, 120), (12, 300, 120), (6, 200, 120), (3, 120, 120), (2, 0, 90), (0, 0, 70), (0, 0, 45))
 _LOOK_BACK = 8
 
 
@@ -55,7 +55,7 @@ def list_conversations(
     host: str = "",
     since: Date = "",
     before: str = "",
-    limit: int = _DEFAULT_LIMIT,
+    limit: int = DEFAULT_LIMIT,
 ) -> ConversationList:
     limits.check_length(words, "The words", limits.QUERY_CHARS)
     limits.check_range(limit, "limit", 1, limits.OFFSET)
@@ -75,12 +75,14 @@ def list_conversations(
     rows = [
         _listed(session, each, where._replace(branch=where.branch or pull_branches.get(each[:2], ""))) for each in page
     ]
-    for commits, chars in _DETAIL:
-        shown = [_with_detail(row, commits, chars) for row in rows]
-        # A caller who asks for a long list has room for it.
-        if len(compact_json(shown)) < (REPLY_BUDGET - 200) * max(1, len(rows) / _DEFAULT_LIMIT):
+    room = (REPLY_BUDGET - 200) * max(1, limit / DEFAULT_LIMIT)  # A caller who asks for a long list has room for it.
+    for detail in _DETAIL:
+        if len(compact_json(shown := [_with_detail(row, *detail) for row in rows])) <= room:
             break
-    note = _note(session, where, len(chosen) - len(page), bool(terms)) if len(chosen) > len(page) or not page else ""
+    while len(compact_json(shown)) > room:
+        shown.pop()
+    more = len(chosen) - len(shown)
+    note = _note(session, where, more, bool(terms)) if more or not shown else ""
     return without_empty(ConversationList(conversations=shown, total=len(chosen), note=note), "note")
 
 
@@ -128,9 +130,10 @@ def _listed(session: Session, summary: ConversationSummary, where: Filter) -> Li
     )
 
 
-def _with_detail(row: Listed, commits: int, chars: int) -> Listed:
+def _with_detail(row: Listed, commits: int, chars: int, title_chars: int) -> Listed:
     shown: Listed = {
         **row,
+        "title": clipped(row["title"], title_chars),
         "commits": row["commits"][-commits:] if commits else [],
         "last_reply": clipped(row["last_reply"], chars) if chars else "",
     }

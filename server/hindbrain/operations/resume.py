@@ -32,6 +32,7 @@ class Quoted(TypedDict):
 class Failure(TypedDict):
     command: str
     output: str
+    exit_code: int | None
     authored_at: str
     drawer_id: str
 
@@ -196,10 +197,7 @@ def _reply(
     )
     if left_out:
         note += f"Left out: {', '.join(left_out)}. A search with this `conversation` finds them. "
-    reply["note"] = note + (
-        "What has `more` is cut; its drawer is whole." if '"more":true' in compact_json(reply) else ""
-    )
-    reply["note"] = reply["note"].strip()
+    reply["note"] = note.strip()
     return without_empty(reply, *Resumed.__optional_keys__)
 
 
@@ -208,6 +206,7 @@ def _failure(drawer: Drawer, chars: int) -> Failure:
     return Failure(
         command=both_ends(call.command, chars // 2),
         output=both_ends(telling_lines(call.result, chars), chars),
+        exit_code=call.exit_code,
         authored_at=drawer.said_at,
         drawer_id=drawer.id,
     )

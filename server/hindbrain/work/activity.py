@@ -4,10 +4,11 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from hindbrain.base.project import short_name
 from hindbrain.palace.calls.delegation import Task, task_list
 from hindbrain.palace.calls.outcomes import checks_in
 from hindbrain.palace.calls.steps import was_refused
-from hindbrain.palace.index.tags import NAMED, Tagged, pull_numbers
+from hindbrain.palace.index.tags import NAMED, OPENED, Tagged, pulls_in
 from hindbrain.palace.records import Conversation, Drawer, Filter
 from hindbrain.palace.store import Store
 from hindbrain.palace.tool_calls import call_of
@@ -40,9 +41,17 @@ def commit_lines(store: Store, where: Filter) -> list[str]:
 
 
 def pull_requests(store: Store, where: Filter, record: Conversation) -> list[int]:
-    """Those that it opened or worked on, and not those that it only spoke of."""
-    handled = [tag.key for tag in store.drawers.tagged("pull", where) if tag.value != NAMED]
-    return list(dict.fromkeys(map(int, [*pull_numbers(" ".join(record.pull_requests)), *handled])))
+    """The project's own that it opened or worked on, and not those that it only spoke of."""
+    linked = [] if where.branch or where.since else pulls_in(" ".join(record.pull_requests))
+    tags = (tag for tag in store.drawers.tagged("pull", where) if not tag.value.startswith(NAMED))
+    numbers = [*(number for _, number in linked), *(tag.key for tag in tags if is_own_pull(tag, record))]
+    return sorted(set(map(int, numbers)))
+
+
+def is_own_pull(tag: Tagged, record: Conversation) -> bool:
+    how, _, repository = tag.value.partition(" ")
+    names = (record.wing, record.folder, record.remote)
+    return how == OPENED or any(short_name(name).startswith(short_name(repository)) for name in names)
 
 
 def tasks_of(store: Store, where: Filter) -> list[Task]:
@@ -51,15 +60,16 @@ def tasks_of(store: Store, where: Filter) -> list[Task]:
 
 
 def unmended_failure(store: Store, where: Filter, last_turn_began: str) -> Drawer | None:
-    """The last check that failed and never passed again, or else a command of the last turn that did not."""
-    passed: list[str] = []
-    for tag in reversed(store.drawers.tagged("check", where)):
+    """The last check that failed and never passed again, or else the last turn's last command, if that failed."""
+    checks = store.drawers.tagged("check", where)
+    passed: set[str] = set()
+    for tag in reversed(checks):
         if tag.value == "ok":
-            passed.append(tag.key)
-        elif tag.value == "failed" and not any(_covers(later, tag.key) for later in passed):
-            (drawer,) = drawers_of(store, [tag])
+            passed.add(tag.key)
+        for drawer in drawers_of(store, [tag]) if tag.value == "failed" and tag.key not in passed else ():
             # A line of several checks does not say which one failed, so any of them may be the one that was mended.
-            if not any(_covers(later, check) for later in passed for check in checks_in(call_of(drawer).command)):
+            failed = [other.key for other in checks if other.drawer == drawer.id]
+            if not any(_covers(later, check, call_of(drawer).result) for later in passed for check in failed):
                 return drawer
     for drawer in store.drawers.newest(where._replace(kinds=("tool",), since=last_turn_began), _FOLLOWING_CALLS):
         call = call_of(drawer)
@@ -69,12 +79,13 @@ def unmended_failure(store: Store, where: Filter, last_turn_began: str) -> Drawe
     return None
 
 
-def _covers(passed: str, failed: str) -> bool:
-    """Whether one check's passing shows that another's failure is over: it is of the same kind, and no narrower."""
+def _covers(passed: str, failed: str, output: str) -> bool:
+    """Whether one check's passing shows that another's failure is over: it is of the same kind, and reaches what failed."""
     if _purpose(failed) == "build":
         return True  # Nothing passes that does not build.
-    narrowing = [word for word in _selectors(passed) if not any(word in other for other in _selectors(failed))]
-    return _purpose(passed) == _purpose(failed) and not narrowing
+    reached = f"{failed} {' '.join(re.findall(r'(?m)^.*FAIL.*', output))}"
+    words = [word for selector in _selectors(passed) for word in selector.split("|")[:1]]
+    return _purpose(passed) == _purpose(failed) and all(word in reached for word in words)
 
 
 def _purpose(check: str) -> str:
@@ -83,10 +94,7 @@ def _purpose(check: str) -> str:
 
 
 def _selectors(check: str) -> list[str]:
-    """The paths that it keeps to. One that stands for everything is none."""
-    paths = (
-        word.strip("'\"").removeprefix("./").removesuffix("...").rstrip("/")
-        for word in check.split()[1:]
-        if "/" in word
-    )
-    return [path for path in paths if path and not path.startswith("-")]
+    """The paths and the names of tests that it keeps to. A path that stands for everything is none."""
+    paths = (word.strip("'\"") for word in check.split()[1:] if "/" in word and not word.startswith("-"))
+    names = re.findall(r" (?:-run|-k|-t|--grep|--filter|--testNamePattern)[ =]['\"^]*([^\s'\"$]+)", check)
+    return list(filter(None, [*(path.removeprefix("./").removesuffix("...").rstrip("/") for path in paths), *names]))

@@ -1,7 +1,7 @@
 """The wake-up brief: what an agent should know of a wing before its first turn."""
 
 from hindbrain.base import times
-from hindbrain.base.text import clipped, counted, share_room
+from hindbrain.base.text import both_ends, clipped, counted, share_room
 from hindbrain.palace import facts
 from hindbrain.palace.records import IDENTITY_ROOM, NO_WING, ConversationSummary, Filter
 from hindbrain.palace.store import Store
@@ -14,6 +14,7 @@ _LOOK_BACK = 12
 _LAST_TURNS = 4
 _MOST_OTHERS = 3
 _TITLE_CHARS = 70
+_REPLY_CHARS = 500
 _MOST_FACTS = 12
 _MOST_NOTES = 5
 _SHORTEST_LINE = 60
@@ -68,9 +69,12 @@ def _state_of(store: Store, summary: ConversationSummary) -> Section:
         for speaker in ("user", "assistant")
     )
     request = next((d for d in requests[:_LAST_TURNS] if not is_short(d.text)), next(iter(requests), None))
-    lines = [f"- user: {text}" for text in dict.fromkeys(d.text for d in [request, *requests[:1]] if d)]
+    lines = [
+        f"- user: {clipped(text, _REPLY_CHARS)}"
+        for text in dict.fromkeys(d.text for d in [request, *requests[:1]] if d)
+    ]
     if replies and (not requests or replies[0].position > requests[0].position):
-        lines.append(f"- assistant: {replies[0].text}")
+        lines.append(f"- assistant: {both_ends(replies[0].text, _REPLY_CHARS)}")
     if tasks := [task.text for task in activity.tasks_of(store, where) if task.is_open]:
         lines.append(f"- {counted(len(tasks), 'open task')}: {'; '.join(tasks)}")
     if failure := activity.unmended_failure(store, where, requests[0].said_at if requests else ""):

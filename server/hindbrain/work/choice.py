@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from hindbrain.base.shell import file_name
 from hindbrain.palace.index import analyser
-from hindbrain.palace.index.tags import OPENED, pull_numbers
+from hindbrain.palace.index.tags import OPENED, pulls_in
 from hindbrain.palace.records import ConversationSummary, Filter
 from hindbrain.palace.store import Store
-from hindbrain.work.activity import drawers_of
-from hindbrain.work.conversations import title_of
+from hindbrain.work.activity import drawers_of, is_own_pull
+from hindbrain.work.conversations import record_of, title_of
 
 Summaries = list[ConversationSummary]
 _TRUNKS = ("", "main", "master", "trunk", "develop", "HEAD")
@@ -26,10 +26,12 @@ def about_pull_request(
     store: Store, found: Summaries, where: Filter, number: str
 ) -> tuple[Summaries, dict[tuple[str, str], str]]:
     """Those that name it, and those on the branch that it was opened from. For these, it also gives that branch."""
-    tags = store.drawers.tagged("pull", Filter(where.wings), [number])
+    named = store.drawers.tagged("pull", Filter(where.wings), [number])
+    tags = [tag for tag in named if is_own_pull(tag, record_of(store, tag.host, tag.conversation))]
     about = {(tag.host, tag.conversation) for tag in tags}
-    about |= {each[:2] for each in store.conversations.all() if number in pull_numbers(" ".join(each.pull_requests))}
-    openings = drawers_of(store, [tag for tag in tags if tag.value == OPENED])
+    for record in store.conversations.all():
+        about.update(record[:2] for _, linked in pulls_in(" ".join(record.pull_requests)) if linked == number)
+    openings = drawers_of(store, [tag for tag in tags if tag.value.startswith(OPENED)])
     on_branch = {
         each[:2]: opening.branch
         for opening in openings

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hindbrain.base.errors import HindbrainError
 from hindbrain.base.text import clipped
-from hindbrain.palace.records import Conversation, ConversationSummary, Drawer, Filter, conversation_key
+from hindbrain.palace.records import NO_WING, Conversation, ConversationSummary, Drawer, Filter, conversation_key
 from hindbrain.palace.store import Store
 
 SHORT_ID = 13  # Codex's ids start with the time, so eight characters are not enough.
@@ -17,9 +17,10 @@ _GREETING = r"(?i)\W*(?:hi|hey|hello)(?: there)?\W*"
 
 
 def record_of(store: Store, host: str, conversation: str) -> Conversation:
-    """A conversation that came from release 0.1.0 without its transcript has an empty one."""
-    empty = Conversation(host, conversation)
-    return store.conversations.get([conversation_key(empty)]).get(conversation_key(empty), empty)
+    """A conversation that came from release 0.1.0 without its transcript has only its wing."""
+    key = conversation_key(Conversation(host, conversation))
+    found = store.conversations.get([key]).get(key)
+    return found or Conversation(host, conversation, store.drawers.wing_of_conversation(host, conversation) or NO_WING)
 
 
 def title_of(store: Store, host: str, conversation: str) -> str:

@@ -7,18 +7,18 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from hindbrain.base.shell import file_name, simple_commands
+from hindbrain.base.shell import file_name
 from hindbrain.palace.calls.commits import commits_made
 from hindbrain.palace.calls.delegation import Purpose, purpose_of
 from hindbrain.palace.calls.edits import edits_of
 from hindbrain.palace.calls.outcomes import checks_in
-from hindbrain.palace.calls.steps import was_refused
+from hindbrain.palace.calls.steps import steps_of, was_refused
 from hindbrain.palace.records import Drawer
 from hindbrain.palace.tool_calls import ToolCall, call_of
 
 # changed: the key is a file's name, and the value its path as the call gives it.
 # commit: the key is the start of its hash, if that was shown, and the value its subject.
-# pull: the key is a pull request's number, and the value says how it came up.
+# pull: the key is a pull request's number, and the value says how it came up, and then its repository if one is named.
 # check: the key is a test, build or lint command, and the value its call's outcome.
 # Each kind of `Purpose` only marks the call.
 TagKind = Literal["changed", "commit", "pull", "check", Purpose]
@@ -26,8 +26,8 @@ TagKind = Literal["changed", "commit", "pull", "check", Purpose]
 SHORT_HASH = 7
 OPENED, HANDLED, NAMED = "opened", "handled", "named"
 _LONGEST_KEY = 200
-_PULL_URL = r"/(?:pull|pull-requests|merge_requests)/(\d+)"
-_PULL_IN_WORDS = r"(?i)\b(?:pr|mr|pull request|merge request) ?[#!]?(\d+)\b"
+_PULL_URL = r"([\w.-]*)(?:/-)?/(?:pulls?|pull-requests|merge_requests)/(\d{1,9})\b"
+_PULL_IN_WORDS = r"(?i)\b(?:pr|mr|pull request|merge request) ?[#!]?()(\d{1,9})\b"
 _PROMPT_CHARS = 400  # Further on, a prompt is mostly something that was pasted.
 
 
@@ -56,13 +56,14 @@ def tags_of(drawer: Drawer) -> list[Tag]:
     return list(dict.fromkeys(tag._replace(key=tag.key[:_LONGEST_KEY]) for tag in tags))
 
 
-def pull_numbers(text: str) -> list[str]:
-    return [*re.findall(_PULL_URL, text), *re.findall(_PULL_IN_WORDS, text)]
+def pulls_in(text: str) -> list[tuple[str, str]]:
+    """The repository, which may be empty, and the number of each pull request that a text names."""
+    return [*(re.findall(_PULL_URL, text) if "/" in text else ()), *re.findall(_PULL_IN_WORDS, text)]
 
 
 def _of_message(drawer: Drawer) -> Iterator[Tag]:
     if drawer.speaker == "user":
-        yield from (Tag("pull", number, NAMED) for number in pull_numbers(drawer.text[:_PROMPT_CHARS]))
+        yield from _pulls(NAMED, pulls_in(drawer.text[:_PROMPT_CHARS]))
 
 
 def _of_call(call: ToolCall) -> Iterator[Tag]:
@@ -75,13 +76,16 @@ def _of_call(call: ToolCall) -> Iterator[Tag]:
         yield from _pulls_handled(call)
 
 
+def _pulls(how: str, pulls: list[tuple[str, str]]) -> Iterator[Tag]:
+    return (Tag("pull", number, f"{how} {repository}") for repository, number in pulls)
+
+
 def _pulls_handled(call: ToolCall) -> Iterator[Tag]:
-    for program, *words in simple_commands(call.command):
-        if program not in ("gh", "glab") or len(words) < 2:
-            continue
-        if words[0] == "api":
-            yield from (Tag("pull", number, HANDLED) for number in re.findall(r"/pulls/(\d+)", " ".join(words)))
-        elif words[:2] in (["pr", "create"], ["mr", "create"]):
-            yield from (Tag("pull", number, OPENED) for number in re.findall(_PULL_URL, call.result)[-1:])
-        elif words[0] in ("pr", "mr") and (named := re.fullmatch(rf"#?(\d+)|\S*{_PULL_URL}\S*", "".join(words[2:3]))):
-            yield Tag("pull", named[1] or named[2], HANDLED)
+    for step in steps_of(call):
+        line = " ".join(step.arguments) if step.program in ("gh", "glab") else ""
+        if re.match(r"(?:pr|mr) create", line):
+            yield from _pulls(OPENED, re.findall(_PULL_URL, call.result)[-1:])
+        elif numbered := re.match(r"(?:pr|mr) [a-z]+ #?(\d{1,9})\b(?:.* (?:-R|--repo)[ =]\S*/(\S+))?", line):
+            yield from _pulls(HANDLED, [(numbered[2] or "", numbered[1])])
+        elif line.startswith(("pr ", "mr ", "api ")):
+            yield from _pulls(HANDLED, re.findall(_PULL_URL, line)[:1])
