@@ -12,7 +12,7 @@ from support.transcripts import claude, write
 
 
 def test_the_brief_has_each_part_of_its_own_wing_and_nothing_outdated(session, tmp_path):
-    write(tmp_path / "a.jsonl", claude("old question", "old answer", "Which port?", "Port 80."))
+    write(tmp_path / "a.jsonl", claude("Hello", "old answer", "Which port?", "Port 80."))
     write(tmp_path / "b.jsonl", claude("subagent chatter", agent="x", start="2025-04-01T00:00:00Z"))
     mine(session, [str(tmp_path)])
     for entry in ("old entry", "Next: the tests."):

@@ -11,10 +11,10 @@ from hindbrain.base.text import both_ends, clipped, counted
 from hindbrain.hosts.registry import conversation_in_environment, reopen_command
 from hindbrain.operations.replies import REPLY_BUDGET, compact_json, without_empty
 from hindbrain.operations.session import Session
+from hindbrain.palace.calls.outcomes import failure_start
 from hindbrain.palace.records import ConversationSummary, Drawer, Filter
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.work.conversations import find_conversation, title_of
-from hindbrain.work.error_lines import telling_lines
 from hindbrain.work.resume import Standing, by_importance, standing_of
 
 _OTHERS = 3
@@ -203,9 +203,10 @@ def _reply(
 
 def _failure(drawer: Drawer, chars: int) -> Failure:
     call = call_of(drawer)
+    start = failure_start(call.result) if len(call.result) > chars else 0
     return Failure(
         command=both_ends(call.command, chars // 2),
-        output=both_ends(telling_lines(call.result, chars), chars),
+        output=both_ends(call.result[start:].strip(), chars),
         exit_code=call.exit_code,
         authored_at=drawer.said_at,
         drawer_id=drawer.id,

@@ -80,7 +80,7 @@ def unmended_failure(store: Store, where: Filter, last_turn_began: str) -> Drawe
 
 
 def _covers(passed: str, failed: str, output: str) -> bool:
-    """Whether one check's passing shows that another's failure is over: it is of the same kind, and reaches what failed."""
+    """Whether one check's passing ends another's failure: it is of the same kind, and reaches what failed."""
     if _purpose(failed) == "build":
         return True  # Nothing passes that does not build.
     reached = f"{failed} {' '.join(re.findall(r'(?m)^.*FAIL.*', output))}"

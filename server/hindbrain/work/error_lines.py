@@ -59,13 +59,6 @@ def signatures(output: str) -> list[Signature]:
     return sorted(particular, key=lambda words: (-len(telling(words)), words))[:_MOST_SIGNATURES]
 
 
-def telling_lines(output: str, size: int) -> str:
-    """Output that is longer than `size` starts at its first line that reads like an error."""
-    lines = output.strip().splitlines()
-    signs = (at for at, line in enumerate(lines) if has_signs_of_an_error(line) and "--- pass" not in line.lower())
-    return "\n".join(lines[next(signs, 0) if len(output) > size else 0 :])
-
-
 def telling(signature: Signature) -> list[str]:
     return [word for word in dict.fromkeys(signature) if word not in _GENERIC]
 

@@ -85,7 +85,13 @@ def judged(drawer: Drawer) -> Drawer:
 def hides_failure(command: str, output: str, exit_code: int | None) -> bool:
     """Whether a check reports that it failed, where the exit code is unknown or belongs to another program."""
     is_hidden = any(exit_code is None or not check.decides_exit_code for check in _checks(command))
-    return is_hidden and bool(re.search(f"(?m)^{_LABEL}(?:{_FAILURES})", output)) and not _prints_a_log(command)
+    return is_hidden and failure_start(output) is not None and not _prints_a_log(command)
+
+
+def failure_start(output: str) -> int | None:
+    """Where the first line stands in which a check reports a failure."""
+    found = re.search(f"(?m)^{_LABEL}(?:{_FAILURES})", output)
+    return found.start() if found else None
 
 
 def _checks(command: str) -> Iterator[_Check]:
