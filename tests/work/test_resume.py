@@ -46,7 +46,7 @@ def test_a_resume_has_what_another_agent_needs(mined):
             edit("/projects/app/push/retry.go"),
             edit("/tmp/scratch.go"),
             run("git commit -m 'Retry pushes'", "[main 1a2b3c4] Retry pushes"),
-            assistant("It retries.\n\nShall I add jitter?"),
+            assistant("It retries in retry.go. Shall I add jitter?\n\nThat is small."),
             user("yes"),
             todos(read="completed", write="in_progress"),
             FAILED_TEST,
@@ -111,6 +111,10 @@ def test_a_turn_that_never_ended_says_where_it_stopped(mined):
     reply = resume(session)
     assert reply["cut_off_at"]["text"] == "$ make"
     assert reply["earlier_reply"]["text"].startswith("Findings.") and reply["last_reply"]["text"] == "Building now."
+
+
+def test_a_reply_to_an_earlier_request_is_not_taken_for_the_last_ones(mined):
+    assert resume(mined(claude("Build.", "Built.", "Now ship.")))["note"] == "The last request got no reply."
 
 
 def test_a_long_conversation_fits_and_keeps_the_goal_the_limits_and_the_end(mined):

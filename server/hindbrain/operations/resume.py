@@ -195,6 +195,8 @@ def _reply(
         reopen=_reopen(standing),
         others=list(others),
     )
+    if replies and requests and replies[-1].position < requests[-1].drawer.position:
+        note += "The last request got no reply. "
     if left_out:
         note += f"Left out: {', '.join(left_out)}. A search with this `conversation` finds them. "
     reply["note"] = note.strip()

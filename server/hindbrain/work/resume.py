@@ -14,6 +14,9 @@ from hindbrain.work.conversations import is_pasted_plan, is_short, record_of, ti
 _SHORT_REPLY_CHARS = 350  # "Pushed." concludes a turn, and says nothing of the work.
 _LIMITS = r"(?i)\b(?:no|not|never|always|don'?t|do not|stop|instead|wrong|only|must|should|keep|without|revert|undo)\b"
 _LATEST_KEPT = 3
+_ENDING_CHARS = 600
+# A sentence that asks or offers something.
+_OFFER = r"(?i)(?:^|(?<=[.?!] )|(?<=\n))(?:(?![.?!] ).)*?(?:\?(?!\w)|(?:if you (?:want|like)|I can |let me know).*)"
 
 
 class Quotation(NamedTuple):
@@ -23,7 +26,7 @@ class Quotation(NamedTuple):
 
 class Request(NamedTuple):
     drawer: Drawer
-    after: str  # How the reply before it ended, if the request is too short to stand alone.
+    after: str  # What the agent had just asked or offered, if the request is too short to stand alone.
 
 
 class Standing(NamedTuple):
@@ -90,9 +93,9 @@ def _requests(said: list[Drawer]) -> list[Request]:
     for earlier, drawer in zip([None, *said], said, strict=False):
         if not _is_request(drawer) or (earlier and earlier.text == drawer.text):
             continue
-        offer = earlier.text.rstrip().rpartition("\n\n")[2] if earlier and not _is_request(earlier) else ""
-        is_offer = re.search(r"(?i)\?\W*$|if you (?:want|like)|I can |let me know|say the word", offer)
-        requests.append(Request(drawer, offer if is_offer and is_short(drawer.text) else ""))
+        ending = earlier.text[-_ENDING_CHARS:] if earlier and not _is_request(earlier) and is_short(drawer.text) else ""
+        offers = re.findall(_OFFER, ending)
+        requests.append(Request(drawer, offers[-1].strip() if offers else ""))
     return requests
 
 
