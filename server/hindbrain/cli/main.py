@@ -28,6 +28,7 @@ GROUPS = {
         "show": "search",
         "conversations": "work",
         "resume": "work",
+        "why": "why",
         "add": "notes",
         "diary": "notes",
         "facts": "facts",

@@ -6,6 +6,7 @@ from hindbrain.mcp.tool import Call, tool
 from hindbrain.operations.conversations import list_conversations
 from hindbrain.operations.replies import AnyReply
 from hindbrain.operations.resume import resume
+from hindbrain.operations.why import why
 
 
 @tool("reads", arguments_of=list_conversations, aliases={"query": "words"})
@@ -23,3 +24,9 @@ def mempalace_resume(
 ) -> AnyReply:
     """Where work stopped, in any agent: requests, open tasks, files, commits, unmended failure, last reply."""
     return resume(call.session, conversation, wing, branch)
+
+
+@tool("reads", uses_disk=True)
+def mempalace_why(call: Call, path: str = "", line: int | None = None, commit: str = "") -> AnyReply:
+    """The conversation, request and reason behind a line, a file or a commit. `guess`: unproven."""
+    return why(call.session, path, line, commit)
