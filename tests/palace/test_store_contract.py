@@ -227,8 +227,8 @@ def test_tool_calls_are_read_by_ranges_with_the_call_apart_from_its_result(store
     last, last_id = store.drawers.last_stored()
     assert last_id == "d"
     assert [(found.id, *call_of(found)) for found in store.drawers.tool_calls(0, last)] == [
-        ("a", "run", "$ ls", "src", "ok"),
-        ("d", "write", "Write a", "", "unknown"),
+        ("a", "run", "$ ls", "src", "ok", 0),
+        ("d", "write", "Write a", "", "unknown", None),
     ]
     assert ids(store.drawers.tool_calls(last - 1, last)) == ["d"]
 

@@ -24,7 +24,7 @@ def imported(session, home, records):
 
 def test_a_token_in_any_string_of_any_record_reaches_no_file(session, home):
     details = dict.fromkeys(Details.__annotations__, TOKEN) | {"call_chars": 3, "aliases": [TOKEN], "edited": [TOKEN]}
-    details |= {"exit_code": 0, "nested": {"list": [{"deep": TOKEN}], TOKEN: 1}, TOKEN: "as a key"}
+    details |= {"nested": {"list": [{"deep": TOKEN}], TOKEN: 1}, TOKEN: "as a key"}
     records = [
         Wing(TOKEN, [TOKEN]),
         planted(Tombstone("drawer", "gone", "2025-03-04")),

@@ -9,7 +9,7 @@ from hindbrain.cli.main import run
 from hindbrain.install.remote import server_address
 from hindbrain.operations import diary, erasure, facts, notes
 from hindbrain.operations.mine import mine
-from hindbrain.operations.session import Palace
+from hindbrain.operations.session import Palace, Session
 from hindbrain.operations.wings import list_wings, rename_wing
 from hindbrain.palace.guarded.grant import Grant
 from hindbrain.palace.records import Conversation, Drawer, Filter, Wing
@@ -77,7 +77,14 @@ def titles(session):
     return [(one.title, one.pull_requests, one.folder) for one in session.store.conversations.all()]
 
 
-def test_a_title_and_pull_requests_are_pushed_once_and_the_folder_never(session, team, target):
+@pytest.fixture
+def on_each_engine(location):
+    with Palace(load_settings(location), offers_scripts=False) as palace:
+        yield Session(palace, ""), Target(palace)
+
+
+def test_a_title_and_pull_requests_are_pushed_once_and_the_folder_never(session, on_each_engine):
+    team, target = on_each_engine
     talk(session, "one", "Said.")
     record = Conversation(
         "claude", "talk", folder="/home/ann", pull_requests=["https://example.com/pull/1"], title="Old"

@@ -43,7 +43,7 @@ class Details(TypedDict, total=False):
     tool: str
     action: Action
     outcome: Outcome
-    exit_code: int  # Only where the outcome and the result do not show it. Read it from a `ToolCall`.
+    hidden_failure: str  # "yes" if a check in a command failed although the command exited with 0.
     call_chars: int  # Where a tool call's result starts. Only `tool_calls.py` uses it.
     folder: str  # Where a tool call ran, if that is not where its conversation began.
     rewound: str  # "yes" if the user took its turn back. It is text because a 0.1.0 server accepts no flag.

@@ -71,7 +71,7 @@ def call_of(drawer: "Drawer") -> ToolCall:
     end = details.get("call_chars", len(drawer.text))
     result = drawer.text[end:].removeprefix(_GAP)
     action, outcome = details.get("action", "other"), details.get("outcome", "unknown")
-    code = details.get("exit_code", _exit_code(result, outcome)) if action == "run" else None
+    code = _exit_code(result, "ok" if "hidden_failure" in details else outcome) if action == "run" else None
     return ToolCall(action, drawer.text[:end], result, outcome, code)
 
 
@@ -86,7 +86,7 @@ def with_result(drawer: "Drawer", output: str) -> "Drawer":
 
 
 def without_result(drawer: "Drawer") -> "Drawer":
-    return drawer.without_details("call_chars", "exit_code")._replace(text=call_of(drawer).text)
+    return drawer.without_details("call_chars", "hidden_failure")._replace(text=call_of(drawer).text)
 
 
 def with_each_part(drawer: "Drawer", change: Callable[[str, str], str]) -> "Drawer":

@@ -113,8 +113,11 @@ def test_a_title_is_redacted_and_forgotten_like_text(session, take, home):
     secret = "ghp_" + "aB3dE6gH9" * 4
     take(claude("Hello.", custom(f"Walrusgate {secret}")))
     assert titles(session) == ["Walrusgate [redacted:github-token]"]
+    erasure.forget_text(session, erasure.keys_of_text("Walrusgate"))
+    assert titles(session) == ["[redacted:text] [redacted:github-token]"]
+    assert files_holding(home / ".hindbrain", "Walrusgate") == []
     erasure.forget(session, erasure.plan_forgetting(session, conversation="claude-1"))
-    assert (titles(session), files_holding(home / ".hindbrain", "Walrusgate")) == ([], [])
+    assert titles(session) == []
 
 
 def ended(output, code):

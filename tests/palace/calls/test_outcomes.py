@@ -81,6 +81,11 @@ def test_a_hidden_failure_is_stored_as_one_and_keeps_its_exit_code(session, tmp_
     steps = [run("go test | tail", GO_FAILURE), run("cat a.log", GO_FAILURE), run("rg b", failed=True), run("ls", None)]
     mine(session, [str(write(tmp_path / "a.jsonl", HOSTS["codex"]("Go.", *steps)))], embed=False)
     assert ends(session) == [("failed", 0), ("ok", 0), ("failed", 1), ("unknown", None)]
+    # A 0.1.0 server refuses a drawer with any other number among its details.
+    numbers = {
+        key for d in session.store.drawers.each(Filter()) for key, item in d.details.items() if type(item) is int
+    }
+    assert numbers == {"call_chars"}
 
 
 def test_a_call_that_was_stored_as_ok_is_judged_at_the_next_mine_without_its_transcript(session, tmp_path):

@@ -61,7 +61,7 @@ _FAILURES = (
     r"|task: Failed to run task"
 )
 _LABEL = r"(?:\[[\w:.-]+\] +|\S+:(?:test|build|lint): )?"
-_HIDDEN: Details = {"outcome": "failed", "exit_code": 0}
+_HIDDEN: Details = {"outcome": "failed", "hidden_failure": "yes"}
 
 
 class _Check(NamedTuple):
