@@ -68,7 +68,11 @@ def fill_other(session):
     tunnel = tunnels.create_tunnel(session, "harbour", "plans", "zebra", "zebra-room", "zebra")["id"]
     store(session, said("other-message", "zebra", "The zebra ferry.")._replace(details={"aliases": ["old-name"]}))
     store(session, said("other-talk", "zebra", "Stripes.", conversation="zebra-1"))
-    session.store.conversations.put(Conversation("claude", "zebra-1", title="The zebra crossing"))
+    session.store.conversations.put(
+        Conversation(
+            "claude", "zebra-1", title="The zebra crossing", pull_requests=["https://example.com/zebra/pull/7"]
+        )
+    )
     session.store.ledger.put_bookmark(Bookmark("/notes/zebra.md", "file", "1:1", wing="zebra"))
     return {"note": note, "gone": gone, "fact": fact, "tunnel": tunnel, "message": "other-message", "alias": "old-name"}
 
@@ -98,6 +102,9 @@ def calls_of(tool, ids):
         ("diary",): [{"entry": "A line.", "wing": wing} for wing in ("", "zebra")],
         ("branch", "speaker"): ["", "user", "zebra"],
         ("conversation",): ["", "talk", "The zebra crossing", "zebra-1", *ids.values()],
+        ("words",): ["", "ferry", "zebra", "crossing"],
+        ("file", "host"): ["", "zebra.md", "claude"],
+        ("pr",): ["", "7"],
         ("order",): ["relevance", "newest", "oldest"],
         ("context",): [5],
         ("threshold",): [0],
