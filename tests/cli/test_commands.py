@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -125,11 +126,21 @@ def test_the_demo_answers_its_questions_and_leaves_no_palace(model, home):
     done = hindbrain("demo")
     assert (done.returncode, done.stderr) == (0, "")
     answers = [step.split("\n", 1)[1] for step in done.stdout.split("▶ ")[2:]]
-    words = ["Postgres", "Clearance", "PhantomDepartureError", "2025-05", "Varied: 120"]
-    words += ["tests pass", "longest_gap.py", "13:05"]
+    words = ["Postgres", "Clearance", "PhantomDepartureError", "2025-05", "fix/night-sailing  1 commit"]
+    words += ["[pending] Add a test for the repeated hour", "count departures from noon minus twelve hours"]
+    words += ["Varied: 120", "tests pass", "longest_gap.py", "13:05"]
     for answer, word in zip(answers, words, strict=True):
         assert word in answer
     assert not (home / ".hindbrain").exists()
+
+
+def test_without_git_the_demo_says_what_it_skips_and_goes_on(home):
+    (home / "bin").mkdir()
+    (home / "bin/python3").symlink_to(sys.executable)
+    done = hindbrain("demo", env={"PATH": str(home / "bin")})
+    assert done.returncode == 0, done.stderr
+    assert "Skipped: this step needs git, which is not on PATH." in done.stdout
+    assert "Open tasks:" in done.stdout and "13:05" in done.stdout
 
 
 def test_the_demo_asks_about_a_path_that_is_given():

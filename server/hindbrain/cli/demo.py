@@ -11,11 +11,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hindbrain.base.errors import HindbrainError
+from hindbrain.base.git import NoGitError, query_git
 from hindbrain.base.settings import absolute, load_settings
 from hindbrain.cli.search import format_search
 from hindbrain.cli.styles import dim, indented, printable, styled
+from hindbrain.cli.why import format_why
+from hindbrain.cli.work import format_conversations
 from hindbrain.operations.mine import MineReply
 from hindbrain.operations.replies import AnyReply
+from hindbrain.operations.resume_text import resume_text
 from hindbrain.operations.session import Palace
 from hindbrain.palace.index.stop_words import STOP_WORDS
 from hindbrain.palace.records import Filter
@@ -27,6 +31,9 @@ if TYPE_CHECKING:
 _HITS = 2
 _WORDS = 5
 _QUESTIONS = 3
+_CONVERSATIONS = 5
+# Of the invented history.
+_PROJECT, _BRANCH, _FILE, _LINE = "tidewatch", "fix/night-sailing", "tidewatch/build.py", 7
 
 
 @click.command("demo")
@@ -35,6 +42,7 @@ def demo_command(path: str | None) -> None:
     """Try it on a throwaway palace.
 
     Starts the real server, mines PATH (default: a small invented history), and shows questions and their hits.
+    It lists the conversations, resumes one, and traces an invented line of code to the talk that wrote it.
     Then it shows a helper that was written again, and saves, finds and runs a script.
     Your own palace and library are not touched.
     """
@@ -60,6 +68,18 @@ def _examples() -> Path:
     return installed if installed.is_dir() else package.parents[1] / "examples"
 
 
+def _invented_checkout(home: str) -> str | None:
+    """None if git is not installed."""
+    try:
+        query_git(home, "init", "--template=", "--initial-branch", _BRANCH, _PROJECT)
+    except NoGitError:
+        return None
+    checkout = os.path.join(home, _PROJECT)
+    query_git(checkout, "fast-import", given=(_examples() / "history" / "repository.txt").read_bytes())
+    query_git(checkout, "reset", "--hard")
+    return checkout
+
+
 async def _tour(home: str, model: str, path: str | None) -> Exception | None:
     """A failure is returned, because raising it here would wrap it in the client's exception groups."""
     from mcp import Client, StdioServerParameters
@@ -67,10 +87,16 @@ async def _tour(home: str, model: str, path: str | None) -> Exception | None:
     palace = os.path.join(home, "palace.db")
     environment = {**os.environ, "HINDBRAIN_HOME": home, "HINDBRAIN_PALACE": palace, "HINDBRAIN_MODEL": model}
     environment |= {PERSONAL_VARIABLE: os.path.join(home, "library"), PROJECT_VARIABLE: home}
-    server = StdioServerParameters(command=sys.executable, args=["-m", "hindbrain"], env=environment, cwd=home)
+    checkout = None if path else _invented_checkout(home)
+    server = StdioServerParameters(
+        command=sys.executable, args=["-m", "hindbrain"], env=environment, cwd=checkout or home
+    )
     async with Client(server) as client:
         try:
             await _recall(client, palace, path)
+            await _work(client, "" if path else _BRANCH)
+            if not path:
+                await _why(client, checkout)
             await _scripts(client)
         except (HindbrainError, OSError) as error:
             return error
@@ -86,6 +112,24 @@ async def _recall(client: "Client", palace: str, path: str | None) -> None:
         _step(question["question"], f"mempalace_search, {question['shows']}")
         reply = json.loads(await _call(client, "mempalace_search", query=question["question"], limit=_HITS))
         click.echo(indented(format_search(reply, question["question"])))
+
+
+async def _work(client: "Client", branch: str) -> None:
+    listed = json.loads(await _call(client, "mempalace_conversations", limit=_CONVERSATIONS))
+    if not listed["conversations"]:
+        return
+    _step("What have we worked on?", "mempalace_conversations")
+    click.echo(indented(format_conversations(listed)))
+    _step(f"Where did {branch or 'we'} stop?", "mempalace_resume")
+    click.echo(indented(printable(resume_text(json.loads(await _call(client, "mempalace_resume", branch=branch))))))
+
+
+async def _why(client: "Client", checkout: str | None) -> None:
+    _step(f"Why is line {_LINE} of {_FILE} as it is?", "mempalace_why")
+    if checkout:
+        click.echo(indented(format_why(json.loads(await _call(client, "mempalace_why", path=_FILE, line=_LINE)))))
+    else:
+        click.echo(indented("Skipped: this step needs git, which is not on PATH."))
 
 
 async def _scripts(client: "Client") -> None:
