@@ -20,7 +20,7 @@ async def test_the_tools_are_described_annotated_and_within_budget(session, mode
     assert not any(word in text for word in ('"title"', '"anyOf"', "max_distance"))
     assert all(tool.description and tool.annotations for tool in listed.tools)
     reading = {tool.name.removeprefix("mempalace_") for tool in listed.tools if tool.annotations.read_only_hint}
-    assert reading == {"search", "get_drawer", "status", "diary_read", "kg_query"}
+    assert reading == {"search", "get_drawer", "status", "diary_read", "kg_query", "conversations", "resume", "why"}
 
 
 async def test_a_note_is_added_found_read_and_deleted(session, mode):

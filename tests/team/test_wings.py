@@ -85,7 +85,7 @@ def outside(session):
 def calls_of(tool, ids):
     """Arguments aimed at the own wing, and then each of them in turn at the other. A new argument needs a row here."""
     choices = {
-        ("query", "content", "entry"): ["the ferry", "zebra", "!", "zebra crossing", "zebra-1"],
+        ("query", "words", "content", "entry"): ["the ferry", "zebra", "!", "zebra crossing", "zebra-1"],
         ("wing", "wing_a", "wing_b", "source_wing", "target_wing"): ["harbour", "", "zebra", "zebr"],
         ("room", "start_room", "source_room"): ["plans", "", "zebra-room", "zebra-roo"],
         ("target_room",): ["chores", "zebra-room"],
@@ -100,7 +100,8 @@ def calls_of(tool, ids):
         ("agent_name",): ["ada", ""],
         ("items",): [[{"content": "A line.", "wing": wing}] for wing in ("", "zebra")],
         ("diary",): [{"entry": "A line.", "wing": wing} for wing in ("", "zebra")],
-        ("branch", "speaker"): ["", "user", "zebra"],
+        ("branch", "speaker", "host", "file"): ["", "user", "claude", "zebra"],
+        ("pr",): ["", "7"],
         ("conversation",): ["", "talk", "The zebra crossing", "zebra-1", *ids.values()],
         ("words",): ["", "ferry", "zebra", "crossing"],
         ("file", "host"): ["", "zebra.md", "claude"],
