@@ -29,7 +29,7 @@ INSTALLED = {
     if host.bundle_folder
 }
 BUNDLES = {"repository": repository_files(), **INSTALLED}
-TASKS = ["help", "init", "mine", "search", "status"]
+TASKS = ["help", "init", "mine", "resume", "search", "status", "why"]
 SKILLS = ["hindbrain", "hindbrain-recall", "hindbrain-scripts"]
 CURSOR_KEYS = {
     *("name", "displayName", "description", "version", "minClientVersions", "author", "publisher", "homepage"),
@@ -102,7 +102,7 @@ def test_the_gemini_extension_has_its_context_file_and_commands():
     assert files[json.loads(files["gemini-extension.json"])["contextFileName"]] == agents_snippet()
     commands = {task: tomllib.loads(files[f"commands/hindbrain/{task}.toml"]) for task in TASKS}
     assert all(set(command) == {"description", "prompt"} for command in commands.values())
-    assert "{{args}}" in commands["search"]["prompt"]
+    assert all("{{args}}" in commands[task]["prompt"] for task in ("resume", "search", "why"))
     assert shlex.join(COMMAND) in commands["status"]["prompt"]
 
 
@@ -154,7 +154,7 @@ def test_every_version_is_the_packages(files):
 @every_bundle
 def test_every_tool_and_argument_that_a_prompt_names_exists(files):
     tools = {tool.name: set(tool.definition().input_schema["properties"]) for tool in TOOL_SETS["default"]}
-    reply_keys, commands = {"more", "stale", "weak", "note", "output"}, {"doctor", "hindbrain"}
+    reply_keys, commands = {"more", "stale", "weak", "note", "output", "guess", "reopen"}, {"doctor", "hindbrain"}
     for path, text in files.items():
         if not path.endswith("README.md"):
             words = set(re.findall(r"`([a-z_]+)`", re.sub(r"(?m)^\|.*", "", text)))

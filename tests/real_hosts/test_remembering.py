@@ -11,7 +11,7 @@ DECISION = "We keep the tide tables in Parquet, because the CSV files lost their
 AGREEMENT = "Agreed, and the loader reads them by month."
 QUESTION = "How do we store tide tables?"
 ANSWER = "As we decided before."
-COMMANDS = {"help", "init", "mine", "search", "status"}
+COMMANDS = {"help", "init", "mine", "resume", "search", "status", "why"}
 SKILLS = {"hindbrain", "hindbrain-recall", "hindbrain-scripts"}
 TOOLS = {"mempalace_search", "mempalace_add_drawer", "mempalace_diary_write", "mm_list", "mm_run", "mm_save"}
 

@@ -19,8 +19,10 @@ _COMMANDS = {
     "help": "Show what Hindbrain can do.",
     "init": "Set Hindbrain up and take in existing history.",
     "mine": "Take in conversations, commits or project files.",
-    "search": "Search past conversations, files and notes.",
+    "resume": "Carry on where an earlier conversation stopped, in whichever agent.",
+    "search": "Search past conversations, commits, files and notes.",
     "status": "Show what the palace holds, and whether it is healthy.",
+    "why": "Trace a line, a file or a commit to the conversation that wrote it.",
 }
 _OPERATIONS_WHEN = (
     "Use when the user wants to set up Hindbrain, mine conversations, commits or files into its palace, or check its"
