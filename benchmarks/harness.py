@@ -91,12 +91,14 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def connect(*arguments: str, command: Sequence[str] = HINDBRAIN) -> "Client":
+def connect(*arguments: str, command: Sequence[str] = HINDBRAIN, folder: Path | None = None) -> "Client":
     """An MCP client of a real server process."""
     from mcp import Client, StdioServerParameters
 
     program, *rest = [*command, *arguments]
-    return Client(StdioServerParameters(command=program, args=rest, env=dict(os.environ), cwd=os.environ["HOME"]))
+    return Client(
+        StdioServerParameters(command=program, args=rest, env=dict(os.environ), cwd=folder or os.environ["HOME"])
+    )
 
 
 async def timed_call(client: "Client", tool: str, **arguments: object) -> tuple[float, str]:
