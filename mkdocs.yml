@@ -61,6 +61,7 @@ nav:
       - guide/chat-exports.md
       - guide/search.md
       - guide/work.md
+      - guide/why.md
       - guide/notes-and-facts.md
       - guide/viewer.md
       - guide/export.md

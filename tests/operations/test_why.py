@@ -330,3 +330,48 @@ def test_the_command_loads_no_model(ferry):
     assert json.loads(done.stdout)["conversations"][0]["reason"] == REASON
     assert "hindbrain.work.provenance.tracer" in done.stderr
     assert "numpy" not in done.stderr
+
+
+def test_a_plan_that_opens_a_conversation_is_its_request_and_gives_the_reason(ferry):
+    ferry.put({"a.py": CODE})
+    plan = f"# Outlast restarts\n\n## Context\n\n{REASON}"
+    prompt = f"Implement the following plan:\n\n{plan}\n\nIf you need specific details from before exiting plan mode"
+    ferry.talk("c", "2025-03-01T10:00", prompt, "On it.", writes("a.py", CODE))
+    (found,) = ferry.why("a.py", 2)["conversations"]
+    assert (found["request"], found["reason"], found["reason_from"]) == (" ".join(plan.split()), REASON, "plan")
+
+
+def test_a_remark_in_passing_comes_with_the_request_before_it(ferry):
+    ferry.put({"a.py": CODE})
+    remark = "Delete the scratch folder meanwhile"
+    ferry.talk("c", "2025-03-01T10:00", REQUEST, "Looking.", remark, writes("a.py", CODE))
+    (found,) = ferry.why("a.py", 2)["conversations"]
+    assert (found["earlier_request"], found["request"]) == (REQUEST, remark)
+
+
+def test_a_line_that_was_copied_by_hand_is_only_a_guess(ferry):
+    ferry.commit("By hand", "2025-03-01T11:00", {"net/link.py": CODE})
+    ferry.author()
+    ferry.commit("Again", "2025-03-02T11:00", {"net/link.py": f"{CODE}\ndef again():\n    {LINE}\n    pass\n"})
+    assert (ferry.sure("net/link.py", 2), ferry.sure("net/link.py", 6)) == (["author"], [])
+
+
+def test_a_commit_made_by_hand_names_those_whose_edits_it_holds(ferry):
+    ferry.author()
+    ferry.talk(
+        "dropped", "2025-03-01T10:10", "Try a pool", edits("net/link.py", "def connect():", "def pooled_link():")
+    )
+    ferry.commit("By hand", "2025-03-01T11:00", {"net/link.py": CODE})
+    assert [(each["conversation"], each["role"]) for each in ferry.why("HEAD")["conversations"]] == [
+        ("author", "wrote part of the commit")
+    ]
+
+
+def test_a_local_worktree_and_a_shallow_clone_see_the_same_work(ferry, home):
+    ferry.commit("By hand", "2025-03-01T11:00", {"net/link.py": CODE})
+    git(ferry.folder, "remote", "add", "origin", "https://example.com/ann/ferry")
+    git(ferry.folder, "worktree", "add", "-q", home / "spare")
+    git(home, "clone", "-q", "--depth=1", ferry.folder.as_uri(), "shallow")
+    git(home / "shallow", "remote", "set-url", "origin", "https://example.com/ann/ferry")
+    ferry.author(root=home / "spare")
+    assert [ferry.sure(f"~/{top}/net/link.py:2") for top in ("ferry", "spare", "shallow")] == [["author"]] * 3

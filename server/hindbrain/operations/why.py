@@ -22,7 +22,8 @@ _REPLY_CHARS = 8_800
 _NOTE_CHARS = 300
 _MOST_LEADS = 4
 _MOST_COMMITS = 3
-_QUOTE_CHARS = 700
+_FIRST_QUOTE_CHARS = 1_100
+_QUOTE_CHARS = 350
 _SHORT_QUOTE_CHARS = 220  # In a file's history.
 _HASH = r"[0-9a-fA-F]{4,64}"
 
@@ -146,7 +147,7 @@ def _lines_of(file: str, given: str, line: int) -> list[str]:
 def _likeliest(store: Store, asked: WhyReply, trace: Trace, notes: list[str], line: str = "") -> WhyReply:
     reply: WhyReply = {**asked, **_commit(trace.revision), "conversations": []}
     for lead in trace.leads[:_MOST_LEADS]:
-        size = _QUOTE_CHARS // 2 if reply["conversations"] else _QUOTE_CHARS
+        size = _QUOTE_CHARS if reply["conversations"] else _FIRST_QUOTE_CHARS
         if not _is_added(reply, _origin(store, lead, size, line)):
             break
     if left_out := len(trace.leads) - len(reply["conversations"]):
@@ -158,7 +159,7 @@ def _likeliest(store: Store, asked: WhyReply, trace: Trace, notes: list[str], li
 def _history(store: Store, path: str, trace: Trace) -> WhyReply:
     """The first conversation, and as many of the latest as fit."""
     reply: WhyReply = {"path": path, "commit": trace.revision.hash if trace.revision else None, "conversations": []}
-    size = _QUOTE_CHARS // 2 if len(trace.leads) <= 2 * _MOST_LEADS else _SHORT_QUOTE_CHARS
+    size = _QUOTE_CHARS if len(trace.leads) <= 2 * _MOST_LEADS else _SHORT_QUOTE_CHARS
     for lead in [*trace.leads[:1], *trace.leads[:0:-1]]:
         origin = _origin(store, lead, size)
         if lead.revisions:
@@ -193,7 +194,7 @@ def _commit(revision: Revision | None) -> WhyReply:
     if not revision:
         return {"commit": None}
     subject, _, body = revision.message.partition("\n\n")
-    message = f"{clipped(subject, _SHORT_QUOTE_CHARS)}\n\n{clipped(body, 2 * _QUOTE_CHARS)}".strip()
+    message = f"{clipped(subject, _SHORT_QUOTE_CHARS)}\n\n{clipped(body, _FIRST_QUOTE_CHARS)}".strip()
     author = clipped(revision.author, limits.NAME_CHARS)
     return without_empty(
         WhyReply(commit=revision.hash, author=author, authored_at=revision.authored_at, message=message)
@@ -210,9 +211,9 @@ def _origin(store: Store, lead: Lead, size: int, line: str = "") -> Origin:
         "role": lead.role,
         "guess": lead.is_guess,
         "request": clipped(account.request, size),
-        "earlier_request": clipped(account.earlier_request, size // 2),
-        "go_ahead": clipped(account.go_ahead, size),
-        "agreed_to": clipped(account.agreed_to, size) if account.agreed_to != account.reason.text else "",
+        "earlier_request": clipped(account.earlier_request, size // 3),
+        "go_ahead": clipped(account.go_ahead, size // 2),
+        "agreed_to": clipped(account.agreed_to, size // 2) if account.agreed_to not in account.reason.text else "",
         "reason": clipped(account.reason.text, size),
         "reason_from": account.reason.source,
         "drawer_id": drawer.id,

@@ -70,6 +70,6 @@ def shared(edit: Edit, added: set[str], removed: set[str]) -> int:
     """How many characters of an edit are in a commit's `distinct` lines, if most of it is. Otherwise 0."""
     own, theirs = (distinct(edit.added), added) if distinct(edit.added) else (distinct(edit.removed), removed)
     size = sum(map(len, own & theirs))
-    # A file that was written whole repeats all that it held before.
-    most = min(sum(map(len, lines)) for lines in ([own, theirs] if edit.is_whole else [own]))
-    return size if size >= _MOST_OF_EDIT * most else 0
+    # A file that was written whole repeats its old lines, so it is enough that it holds all the new ones.
+    is_rewrite = edit.is_whole and theirs <= own
+    return size if is_rewrite or size >= _MOST_OF_EDIT * sum(map(len, own)) else 0

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from hindbrain.palace.index.stop_words import content_terms
 from hindbrain.palace.records import Drawer, Filter
 from hindbrain.palace.store import Store
 from hindbrain.palace.tool_calls import call_of
+from hindbrain.work.conversations import record_of
 from hindbrain.work.provenance.tracer import NEARBY, Lead
 
 # A prompt made of little else than these words leans on what was said before it.
@@ -22,7 +23,6 @@ _ASSENT = (
     " commit push work start right fine cool nice pls approved agreed way thing step item"
 )
 _FEWEST_OWN_TERMS = 2
-_PASTED_PLAN = r"(?i)\s*(?:please )?implement (?:the following|this) plan"
 _CAUSE = (
     r"(?i)\b(?:because|since|so|otherwise|instead|rather than|avoid\w*|prevent\w*|ensur\w+|caus\w+|reason|why|without"
     r"|previously|no longer|in order to|problem|bug|needs?|must|would|fails?|breaks?|means)\b"
@@ -60,7 +60,8 @@ class Account(NamedTuple):
 class _Turn(NamedTuple):
     """The messages around a change."""
 
-    prompts: list[Drawer]  # All that came before it.
+    handover: list[Drawer]  # The plan with which a host began the conversation, if it did.
+    prompts: list[Drawer]  # All that came before the change.
     proposal: list[Drawer]  # The reply that the last of those answered, if any.
     before: list[Drawer]
     after: list[Drawer]
@@ -75,7 +76,9 @@ def account_of(store: Store, lead: Lead, size: int, line: str = "") -> Account:
     go_ahead = prompts[-1] if at < len(prompts) - 1 else ""
     is_agreed = bool(go_ahead or _only_agrees(prompts[-1]) or re.match(_OPENS_IN_ASSENT, prompts[-1]))
     proposals = [Quote(each.text, "proposal") for each in turn.proposal]
-    agreed_to = "".join(_best([(each, 1.0)], topic, size).text or each.text[-size:] for each in proposals if is_agreed)
+    agreed_to = "".join(
+        _best([(each, 1.0)], topic, size // 2).text or each.text[-size // 2 :] for each in proposals if is_agreed
+    )
     sources = [
         *(
             (Quote(each.text, "before the edit"), 0.85**back)
@@ -86,7 +89,7 @@ def account_of(store: Store, lead: Lead, size: int, line: str = "") -> Account:
         *((Quote(each.text, "conclusion"), max(0.6, 0.97 ** (len(turn.after) - 1))) for each in turn.after[-1:]),
         *((Quote(each.text, "conclusion"), 0.8) for each in turn.report),
         *((each, 0.9 if is_agreed else 0.5) for each in proposals),
-        *((each, 0.9) for each in _plans(store, lead.drawer, turn.prompts)),
+        *((each, 0.9) for each in _plans(store, lead.drawer, turn.handover)),
         *((Quote(each.message.partition("\n\n")[2], "commit message"), 1.2) for each in lead.revisions[:3]),
     ]
     reason = Quote("") if lead.role == NEARBY else _best(sources, topic, size)
@@ -103,14 +106,24 @@ def _turn_of(store: Store, change: Drawer) -> _Turn:
     prompts = [index for index, each in enumerate(main) if each.speaker == "user"]
     opening = max((index for index in prompts if index < done), default=-1)
     end = min((index for index in prompts if index >= done), default=len(main))
-    turn = _spoken(own if change.agent else main[opening + 1 : end])
+    handover = [each for each in main[:done][:1] if each.speaker != "user" and each.text.startswith("#")]
+    turn = _spoken(own if change.agent else main[max(opening + 1, len(handover)) : end])
+    inherited = _asked_of_parent(store, main[0] if main else change) or handover
     return _Turn(
-        prompts=[main[index] for index in prompts if index < done],
+        handover=handover,
+        prompts=[*inherited, *(main[index] for index in prompts if index < done)],
         proposal=_spoken(main[: max(opening, 0)])[-1:],
         before=[each for each in turn if each.position < change.position],
         after=[each for each in turn if each.position > change.position],
         report=_spoken(main[done:end])[-1:] if change.agent else [],
     )
+
+
+def _asked_of_parent(store: Store, first: Drawer) -> list[Drawer]:
+    """The prompts of the conversation that this one was forked from, up to the fork."""
+    parent = record_of(store, first.host, first.conversation).parent
+    where = Filter(kinds=("message",), speaker="user", host=first.host, conversation=parent, before=first.said_at)
+    return [each for each in store.drawers.each(where) if not each.is_rewound] if parent else []
 
 
 def _earlier_request(prompts: Sequence[str], topic: dict[str, float]) -> str:
@@ -121,8 +134,8 @@ def _earlier_request(prompts: Sequence[str], topic: dict[str, float]) -> str:
 
     if len(prompts[-1]) > _SHORT_PROMPT or about(prompts[-1]) >= _SUBJECT_WEIGHT:
         return ""
-    best = max(reversed(prompts[-_EARLIER_PROMPTS - 1 : -1]), key=about, default="")
-    return best if about(best) >= _LINE_WEIGHT else ""
+    earlier = reversed(prompts[-_EARLIER_PROMPTS - 1 : -1])
+    return next((prompt for prompt in earlier if about(prompt) >= _LINE_WEIGHT), "")
 
 
 def _spoken(said: Sequence[Drawer]) -> list[Drawer]:
@@ -137,12 +150,12 @@ def _only_agrees(prompt: str) -> bool:
     return len(own) < _FEWEST_OWN_TERMS
 
 
-def _plans(store: Store, change: Drawer, asked: Sequence[Drawer]) -> list[Quote]:
-    """The last plan before the change. A host may hand it to a fresh conversation as a prompt."""
+def _plans(store: Store, change: Drawer, handover: Sequence[Drawer]) -> list[Quote]:
+    """The last plan before the change."""
     tags = store.drawers.tagged("plan", Filter(host=change.host, conversation=change.conversation))
     ids = [tag.drawer for tag in tags if tag.said_at <= change.said_at][-1:]
     plans = [Quote(plan_in(call_of(each)), "plan") for each in store.drawers.get(ids).values()]
-    return plans or [Quote(each.text, "plan") for each in asked if re.match(_PASTED_PLAN, each.text)][-1:]
+    return plans or [Quote(each.text, "plan") for each in handover]
 
 
 def _topic(lead: Lead, line: str) -> dict[str, float]:
@@ -168,8 +181,12 @@ def _best(sources: Sequence[tuple[Quote, float]], topic: dict[str, float], size:
             return 0
         # A reason is often worded quite unlike the code, so one that is given on the spot needs no term in common.
         is_on_the_spot = quote.source == "commit message" or (causes > 0 and weight >= 0.8)
-        about = sum(topic[term] / math.sqrt(spread[term]) for term in terms[place]) + is_on_the_spot
-        return weight * math.sqrt(about) * (1 + causes / 3)
+        # The edit has many terms and the line few, so each weight's terms are counted apart.
+        counts: dict[float, float] = defaultdict(float)
+        for term in terms[place]:
+            counts[topic[term]] += 1 / math.sqrt(spread[term])
+        about = sum(each * math.sqrt(count) for each, count in counts.items()) + is_on_the_spot
+        return weight * math.sqrt(about) * (1 + causes / 4)
 
     if not (best := max(terms, key=worth, default=None)) or not worth(best):
         return Quote("")

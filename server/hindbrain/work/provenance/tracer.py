@@ -23,7 +23,8 @@ REPLAYED = "rebased or cherry-picked the commit"
 CHANGED = "changed this file"
 NEARBY = "spoke of the file just before the commit"
 
-_UNCOMMITTED_SECONDS = 14 * 86_400  # How long work is taken to lie uncommitted.
+_DAY_SECONDS = 86_400
+_UNCOMMITTED_SECONDS = 14 * _DAY_SECONDS  # How long work is taken to lie uncommitted.
 _NEARBY_SECONDS = 3_600
 _MOST_PATHS = 60
 
@@ -150,8 +151,9 @@ class Tracer:
         """Those who made a commit and those who wrote it. Each is shown at its largest edit, if possible in `main`."""
         paths = sorted(revision.added, key=lambda path: -len(revision.added[path]))[:_MOST_PATHS]
         added = {path: (distinct(revision.added[path]), distinct(revision.removed.get(path, []))) for path in paths}
+        known = {maker.drawer.conversation for maker in makers}
         edits: dict[str, list[tuple[int, Change]]] = {}
-        for change in self._changes.of(paths, *_span_of(revision), (maker.drawer.conversation for maker in makers)):
+        for change in self._changes.of(paths, *_span_of(revision), known):
             if size := shared(change.edit, *added.get(change.path, (set(), set()))):
                 edits.setdefault(change.drawer.conversation, []).append((size, change))
         # A few common lines agree by chance, unless they are most of the commit.
@@ -159,7 +161,10 @@ class Tracer:
         writers = {}
         for name, sized in sorted(edits.items(), key=lambda pair: -sum(size for size, _ in pair[1])):
             _, change = max(sized, key=lambda pair: (pair[1].path == main, pair[0]))
-            writers[name] = _lead(change, WROTE_PART, sum(size for size, _ in sized) < enough)
+            is_enough = sum(size for size, _ in sized) >= enough
+            is_fresh = change.drawer.said_at >= _shifted(revision.authored_at, -_DAY_SECONDS)
+            if is_enough or is_fresh or name in known:
+                writers[name] = _lead(change, WROTE_PART, not is_enough)
         leads = []
         for maker in makers:
             lead = _maker_lead(maker, revision)
