@@ -200,6 +200,7 @@ def test_a_rebased_or_squashed_commit_is_found_by_subject_and_time(ferry, messag
     ):
         ferry.talk(name, start, REQUEST, run(f"git commit -qm '{SUBJECT}'"))
     assert ferry.sure(commit="HEAD") == ["maker"]
+    assert (ferry.why("HEAD")["conversations"][0]["role"] == "made the commit") == (message == SUBJECT)
     reply = ferry.why("net/link.py", 2)
     assert [(each["conversation"], each["guess"]) for each in reply["conversations"]] == [("maker", True)]
     assert reply["note"] == "No recorded edit wrote this line. What is listed is a guess."

@@ -31,8 +31,8 @@ class Changes:
         self._store = store
         self._project = project
         self._repository = repository
-        self.wing = wing_of_project(store, project, bind=False)
-        self._keys = {*store.wings.keys_of(self.wing), *project.keys}
+        self._wing = wing_of_project(store, project, bind=False)
+        self._keys = {*store.wings.keys_of(self._wing), *project.keys}
         self._roots = {_slashed(key.removeprefix("path:")) for key in self._keys if key.startswith("path:")}
         self._names = {short_name(key) for key in project.keys if key.startswith(("path:", "remote:"))}
         # These answers hold only as long as this object, so the caches are its own.
@@ -58,7 +58,7 @@ class Changes:
     def is_ours(self, drawer: Drawer) -> bool:
         """Whether a call ran in this project."""
         folder = _slashed(drawer.details.get("folder") or self._folder_of(drawer.host, drawer.conversation))
-        return drawer.wing == self.wing or self._is_checkout(folder, folder, drawer.wing)
+        return drawer.wing == self._wing or self._is_checkout(folder, folder, drawer.wing)
 
     def _in_call(self, drawer: Drawer, paths: set[str], is_known: bool) -> Iterable[Change]:
         start = _slashed(self._folder_of(drawer.host, drawer.conversation))
@@ -79,13 +79,13 @@ class Changes:
             return True
         project = find_project(root)
         if not project or not self._repository:
-            return root == start and wing == self.wing
+            return root == start and wing == self._wing
         if _slashed(project.checkout) != root and os.path.isdir(root) and not os.path.samefile(project.checkout, root):
             return False
         if self._keys.intersection(project.keys):
             return True
         is_its_own = f"{start}/".startswith(f"{root}/")
-        if is_its_own and (wing == self.wing or self._has_our_commits(wing)):
+        if is_its_own and (wing == self._wing or self._has_our_commits(wing)):
             return True
         # A folder on another machine that has the project's name, and of which nothing says otherwise.
         remotes = _remotes(self._store.wings.keys_of(wing)) if is_its_own else set()

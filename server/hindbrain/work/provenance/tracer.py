@@ -19,6 +19,7 @@ WROTE_BEFORE = "wrote this line before it was moved or reformatted"
 WROTE_ALIKE = "wrote a line like it"
 WROTE_PART = "wrote part of the commit"
 COMMITTED = "made the commit"
+JOINED = "made a commit that was squashed or merged into it"
 REPLAYED = "rebased or cherry-picked the commit"
 CHANGED = "changed this file"
 NEARBY = "spoke of the file just before the commit"
@@ -26,6 +27,7 @@ NEARBY = "spoke of the file just before the commit"
 _DAY_SECONDS = 86_400
 _UNCOMMITTED_SECONDS = 14 * _DAY_SECONDS  # How long work is taken to lie uncommitted.
 _NEARBY_SECONDS = 3_600
+_MOST_NEARBY = 10
 _MOST_PATHS = 60
 
 
@@ -175,12 +177,12 @@ class Tracer:
 
     def _nearby(self, revision: Revision, paths: list[str]) -> list[Lead]:
         since, before = _shifted(revision.authored_at, -_NEARBY_SECONDS), _shifted(revision.authored_at, 1)
-        where = Filter(wings=(self._changes.wing,), kinds=("message", "tool"), since=since, before=before)
+        where = Filter(kinds=("message", "tool"), since=since, before=before)
         return [
             Lead(drawer, NEARBY, True, path)
             for path in paths
-            for drawer in self._store.drawers.containing(file_name(path), where, 1)
-            if not drawer.is_rewound
+            for drawer in self._store.drawers.containing(file_name(path), where, _MOST_NEARBY)
+            if not drawer.is_rewound and self._changes.is_ours(drawer)
         ]
 
 
@@ -221,7 +223,8 @@ def _lead(change: Change, role: str, is_guess: bool = False, revisions: Sequence
 
 
 def _maker_lead(maker: Maker, revision: Revision) -> Lead:
-    role = REPLAYED if maker.commit.is_replayed else COMMITTED
+    is_same = maker.commit.subject == revision.subject or revision.hash.startswith(maker.commit.hash or "?")
+    role = REPLAYED if maker.commit.is_replayed else COMMITTED if is_same else JOINED
     return Lead(maker.drawer, role, not maker.is_sure, revisions=[revision])
 
 
