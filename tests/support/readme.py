@@ -50,9 +50,11 @@ def _viewed(process):
 
 
 def check_tour(outputs, home, transcript):
-    """The reader was set up, found the conversation twice over, and has nothing left but the host's own file."""
+    """The reader was set up, found the conversation in each way, and has nothing left but the host's own file."""
     assert "Claude Code is set up" in outputs["hindbrain init"]
     assert ANSWER in next(output for line, output in outputs.items() if line.startswith("hindbrain search"))
+    assert ANSWER in outputs["hindbrain resume"]
+    assert "Which database did we choose" in outputs["hindbrain conversations"]
     assert "Which database did we choose" in outputs["hindbrain ui"]
     assert [path for path in (home / ".claude").rglob("*") if path.is_file()] == [transcript]
     assert not (home / ".hindbrain").exists()
