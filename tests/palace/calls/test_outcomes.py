@@ -1,8 +1,9 @@
 import pytest
 
 from hindbrain.operations.mine import mine
-from hindbrain.palace.calls.outcomes import checks_in, hides_failure
+from hindbrain.palace.calls.outcomes import checks_in, failure_start, hides_failure
 from hindbrain.palace.index.passages import index_entries
+from hindbrain.palace.index.tags import pulls_in
 from hindbrain.palace.records import Drawer, Filter
 from hindbrain.palace.tool_calls import call_of, with_result
 from support.transcripts import HOSTS, START, run, write
@@ -94,3 +95,16 @@ def test_a_call_that_was_stored_as_ok_is_judged_at_the_next_mine_without_its_tra
     session.store.drawers.add([(call, index_entries(call))])
     mine(session, [str(write(tmp_path / "a.jsonl", HOSTS["claude"]("Hello.")))], embed=False)
     assert ends(session) == [("failed", 0)]
+
+
+def test_a_check_is_found_behind_any_launcher():
+    assert checks_in("command pytest -q 2>&1; command -v mypy") == ["pytest -q"]
+
+
+def test_a_failure_starts_at_its_own_line_after_any_number_of_blank_ones():
+    assert failure_start("\n" * 200_000 + GO_FAILURE) == 200_000
+
+
+def test_long_runs_of_one_character_are_passed_over():
+    assert pulls_in("a" * 200_000 + " https://example.com/o/ferry/pull/7") == [("ferry", "7")]
+    assert not hides_failure(f"go test | tail; echo '{'>' * 200_000}x'; cat old.log", GO_FAILURE, 0)

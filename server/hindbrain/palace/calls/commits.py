@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hindbrain.palace.calls.steps import Step, steps_of
 from hindbrain.palace.tool_calls import ToolCall
 
-_MAY_COMMIT = r"\bgit\b.*\b(?:commit|cherry-pick|revert|rebase|merge|am)\b"
+_MAY_COMMIT = r"\b(?:commit|cherry-pick|revert|rebase|merge|am)\b"
 _REPLAYS = ("git cherry-pick", "git rebase", "git am")
 _COMMITTERS = ("git commit", "git revert", "git merge", *_REPLAYS)
 _ANNOUNCEMENT = r"(?:^|(?<=[\r\n]))\[(?:detached HEAD|[^\s\]]+)(?: \([^)\n]+\))? ([0-9a-f]{7,64})\] ([^\r\n]*)"
@@ -26,7 +26,7 @@ class MadeCommit(NamedTuple):
 
 def commits_made(call: ToolCall) -> list[MadeCommit]:
     """In order: those that git announced, and those whose announcement `-q` or a pipe hid."""
-    steps = steps_of(call) if re.search(_MAY_COMMIT, call.command) else []
+    steps = steps_of(call) if "git" in call.command and re.search(_MAY_COMMIT, call.command) else []
     steps = [step for step in steps if step.program in _COMMITTERS and "--dry-run" not in step.arguments]
     if not steps:
         return []

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from hindbrain.base import shell
+from hindbrain.palace.calls.steps import bare_command
 from hindbrain.palace.records import Details, Drawer
 from hindbrain.palace.tool_calls import call_of
 
@@ -25,13 +26,6 @@ _TASKS = (
     r"|analyze|tsc|jest|ci|all)s?(?:$|[:_A-Z-])"
 )
 _OTHER_SUBCOMMANDS = ("add", "remove", "install", "get", "list", "ls", "doc", "env", "mod", "view", "why", "tasks")
-# What may stand before a program's name, in a command whose words are joined by single spaces.
-_LAUNCHERS = (
-    r"(?:(?:\w+=\S*|do|then|else|if|!|\{|time|sudo|nice|env(?: -u \S+| -i)*|g?timeout(?: -\S+)* \S+"
-    r"|(?:npx|bunx|uvx|(?:uv|poetry|pipenv|pdm) run|(?:bundle|pnpm|npm|yarn) exec)(?: --with \S+| -\S+)*"
-    r"|mise (?:exec|x)(?: \S+)*? --|\S*python[\d.]* -m|go tool) )*"
-)
-_REDIRECTION = r"(?:\d*|&)(?:>>?|<+)"
 _ONLY_ASKS = ("--version", "version", "--help", "-h", "help", "--dry-run", "--collect-only")
 _PRINTS_A_LOG = r"gh run view|(?:docker|podman|kubectl)(?: compose)? logs|journalctl"
 _PRINTERS = ("cat", "head", "tail", "grep", "rg", "sed", "less")
@@ -40,15 +34,15 @@ _LOG_ENDINGS = (".log", ".txt", ".out", ".output")
 # Each is matched at the start of a line, after any label that a task runner puts there.
 _FAILURES = (
     # Go
-    r"\s*--- FAIL: |FAIL(?:\s|$)|panic: |(?:vet: )?\S+\.go:\d+:\d+: (?!can inline|inlining|.*escapes? to heap)"
+    r"[ \t]*--- FAIL: |FAIL(?:\s|$)|panic: |(?:vet: )?\S+\.go:\d+:\d+: (?!can inline|inlining|.*escapes? to heap)"
     r"|[1-9]\d* issues:|\* \w+: [1-9]\d*$|level=error |DONE \d+ tests.* \d+ (?:failure|error)"
     # Python
     r"|(?:FAILED|ERROR) (?:\S+\.py|\((?:failures|errors)=)|(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)\b.* in \d"
     r"|Found [1-9]\d* errors?\b(?! \(\d+ fixed, 0 remaining)|\S+\.py:\d+:\d+: [EF]\d+|.*\.{5}Failed$"
     # JavaScript
-    r"|\s*FAIL |\s*(?:Tests|Test Suites|Test Files):? +[1-9]\d* failed|\s*[1-9]\d* (?:failing|failed|fail)$"
-    r"|[#ℹ] fail [1-9]|.*\berror TS\d+:|✖ \d+ problems? \([1-9]|npm (?:ERR!|error) |\s*ELIFECYCLE |Failed to compile"
-    r"|error Command failed|error during build"
+    r"|[ \t]*(?:FAIL |(?:Tests|Test Suites|Test Files):? +[1-9]\d* failed|[1-9]\d* (?:failing|failed|fail)$)"
+    r"|[#ℹ] fail [1-9]|.*\berror TS\d+:|✖ \d+ problems? \([1-9]|npm (?:ERR!|error) |[^\S\n]*ELIFECYCLE "
+    r"|Failed to compile|error Command failed|error during build"
     # Rust, C, Java, .NET and other compilers
     r"|error(?:\[E\d+\]|: could not compile|: test failed)|test result: FAILED|test \S+ \.\.\. FAILED"
     r"|\S+:\d+(?::\d+)?:? (?:- |fatal )?error: |.*: error [A-Z]+\d+:|Build FAILED|Failed! +- Failed:"
@@ -102,22 +96,9 @@ def _checks(command: str) -> Iterator[_Check]:
     joints = [line[one.stop : following.start] for one, following in pairwise(found)]
     for number, pipeline in enumerate(found):
         for words in pipeline.stages:
-            if _is_check(plain := _without_launchers(words)):
+            if (plain := bare_command(words)[0]) and _is_check(plain):
                 is_last = words is pipeline.stages[-1] and all("&&" in joint for joint in joints[number:])
                 yield _Check(" ".join(plain), is_last)
-
-
-def _without_launchers(words: list[str]) -> list[str]:
-    kept = []
-    remaining = iter(words)
-    for word in remaining:
-        if not (redirection := re.match(_REDIRECTION, word)):
-            kept.append(word)
-        elif redirection[0] == word:
-            next(remaining, "")  # Its file.
-    launchers = re.match(_LAUNCHERS, " ".join(re.sub(r"\s", "_", word) for word in kept))
-    program, *arguments = kept[launchers[0].count(" ") if launchers else 0 :] or [""]
-    return [shell.file_name(program), *arguments]
 
 
 def _is_check(words: list[str]) -> bool:
@@ -141,11 +122,11 @@ def _is_check(words: list[str]) -> bool:
 
 
 def _prints_a_log(command: str) -> bool:
-    """One that the command did not write itself, so that the errors in the output may be old ones."""
+    """Whether it prints a log that it did not write itself, so that errors in its output may be old ones."""
     for words in shell.simple_commands(command):
         logs = [word for word in words[1:] if word.endswith(_LOG_ENDINGS) and ">" not in word]
         if words[0] in _PRINTERS and any(
-            not re.search(rf"(?:>|\btee .*?)\W*{re.escape(log)}", command) for log in logs
+            not re.search(rf"(?:>[^\w>]*|\btee .*){re.escape(log)}", command) for log in logs
         ):
             return True
         if re.match(_PRINTS_A_LOG, " ".join(words)):

@@ -8,7 +8,12 @@ from hindbrain.base.shell import file_name, pipelines, split_heredocs, unquoted
 from hindbrain.palace.tool_calls import ToolCall
 
 _OPENS_HEREDOC = r"(?<!<)<<(?!<)"
-_LEADING_WORDS = ("then", "else", "do", "{", "env", "command", "sudo", "time", "xargs")
+# What may stand before a program's name, in a command whose words are joined by single spaces.
+_LAUNCHERS = (
+    r"(?:(?:\w+=\S*|do|then|else|if|!|\{|time|sudo|command|xargs|nice|env(?: -u \S+| -i)*|g?timeout(?: -\S+)* \S+"
+    r"|(?:npx|bunx|uvx|(?:uv|poetry|pipenv|pdm) run|(?:bundle|pnpm|npm|yarn) exec)(?: --with \S+| -\S+)*"
+    r"|mise (?:exec|x)(?: \S+)*? --|\S*python[\d.]* -m|go tool) )*"
+)
 _GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
 _REFUSAL = r"(?i)doesn't want to proceed|rejected by|denied|blocked|aborted by|interrupted by|cancelled"
 
@@ -50,28 +55,34 @@ def steps_of(call: ToolCall) -> list[Step]:
             for word in words:
                 if re.search(_OPENS_HEREDOC, word) and not word.startswith("'"):
                     heredoc = next(bodies, "")
-            words, output = _without_redirections(words)
-            while words and (words[0] in _LEADING_WORDS or re.match(r"\w+=", words[0])):
-                words = words[1:]
+            words, output = bare_command(words)
             if not words:
                 continue
-            step = Step(file_name(words[0]), words[1:], folder, heredoc, output, pipeline is found[-1])
+            step = Step(words[0], [*map(unquoted, words[1:])], folder, heredoc, output, pipeline is found[-1])
             if step.program == "cd" and step.arguments:
                 folder = step.located(step.arguments[-1])
             steps.append(_with_subcommand(step) if step.program == "git" else step)
     return steps
 
 
+def bare_command(words: list[str]) -> tuple[list[str], str]:
+    """The program's name and its arguments as typed, without launchers and redirections; and its output file."""
+    kept, output = _without_redirections(words)
+    launchers = re.match(_LAUNCHERS, "".join(re.sub(r"\s", "_", word) + " " for word in kept))
+    kept = kept[launchers[0].count(" ") if launchers else 0 :]
+    return kept and [file_name(unquoted(kept[0])), *kept[1:]], output
+
+
 def _without_redirections(words: list[str]) -> tuple[list[str], str]:
     kept, output = [], ""
     rest = iter(words)
     for word in rest:
-        if redirection := re.match(r"([\d&]?)(>>?|<<?<?-?)(.*)", word):
+        if redirection := re.match(r"(\d*|&)(>>?|<<?<?-?)(.*)", word):
             target = redirection[3] or next(rest, "")
             if redirection[1] in ("", "1") and redirection[2][0] == ">" and not target.startswith(("&", "/dev/")):
                 output = unquoted(target)
         else:
-            kept.append(unquoted(word))
+            kept.append(word)
     return kept, output
 
 

@@ -26,7 +26,8 @@ TagKind = Literal["changed", "commit", "pull", "check", Purpose]
 SHORT_HASH = 7
 OPENED, HANDLED, NAMED = "opened", "handled", "named"
 _LONGEST_KEY = 200
-_PULL_URL = r"([\w.-]*)(?:/-)?/(?:pulls?|pull-requests|merge_requests)/(\d{1,9})\b"
+# Without the look-behind, the search would start again at each character of a long word.
+_PULL_URL = r"(?<![\w.-])([\w.-]*)(?:/-)?/(?:pulls?|pull-requests|merge_requests)/(\d{1,9})\b"
 _PULL_IN_WORDS = r"(?i)\b(?:pr|mr|pull request|merge request) ?[#!]?()(\d{1,9})\b"
 _PROMPT_CHARS = 400  # Further on, a prompt is mostly something that was pasted.
 
