@@ -105,7 +105,6 @@ def calls_of(tool, ids):
         ("conversation",): ["", "talk", "The zebra crossing", "zebra-1", *ids.values()],
         ("words",): ["", "ferry", "zebra", "crossing"],
         ("file", "host"): ["", "zebra.md", "claude"],
-        ("pr",): ["", "7"],
         ("order",): ["relevance", "newest", "oldest"],
         ("context",): [5],
         ("threshold",): [0],
