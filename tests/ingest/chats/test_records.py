@@ -11,6 +11,7 @@ from hindbrain.operations.session import Palace, Session
 from hindbrain.operations.transfer import merge_records, records_of
 from hindbrain.palace.records import HOST_TITLE, USER_TITLE, Conversation, Filter
 from hindbrain.palace.tool_calls import call_of
+from hindbrain.work.conversations import title_of
 from support.commands import files_holding
 from support.transcripts import claude, codex, codex_event, gemini, long_command, poll, run, tool, user, write
 
@@ -47,7 +48,7 @@ def summary(title, leaf=None):
         (claude("Hello."), ""),
         (claude("Hello.", summary("Ours"), summary("Another's", "elsewhere")), "Ours"),
         (claude("Hello.", generated("First"), generated("Second"), summary("Ours")), "Second"),
-        (claude("Hello.", custom("Old"), custom("部署\n plan"), "Hi.", generated("Later")), "部署 plan"),
+        (claude("Hello.", custom("Old"), custom("部署\n plan"), "Hi.", generated("Later")), "部署\n plan"),
         (codex("Hello.", codex_event("thread_name_updated", thread_id="codex-1", thread_name="Ours")), "Ours"),
         (codex("Hello.", codex_event("thread_name_updated", thread_id="parent", thread_name="Theirs")), ""),
         ([*gemini("Hello."), {"$set": {"summary": "Greeting"}}], "Greeting"),
@@ -118,6 +119,14 @@ def test_a_title_is_redacted_and_forgotten_like_text(session, take, home):
     assert files_holding(home / ".hindbrain", "Walrusgate") == []
     erasure.forget(session, erasure.plan_forgetting(session, conversation="claude-1"))
     assert titles(session) == []
+
+
+def test_a_forgotten_text_of_two_lines_leaves_the_title(session, take, home):
+    take(claude("Hello.", custom("Use Walrusgate\n  Harbour")))
+    assert title_of(session.store, "claude", "claude-1") == "Use Walrusgate Harbour"
+    erasure.forget_text(session, erasure.keys_of_text("Walrusgate\n  Harbour"))
+    assert titles(session) == ["Use [redacted:text]"]
+    assert files_holding(home / ".hindbrain", "Walrusgate") == []
 
 
 def ended(output, code):

@@ -35,7 +35,8 @@ class OpenConversations:
     def note(self, about: About) -> None:
         record, urls = self._open(about.origin), [about.pull_request] if about.pull_request else []
         said = record._replace(commit=about.commit, pull_requests=urls, parent=about.parent)
-        if title := whole_characters(" ".join(about.title.split())):
+        # Its spacing stays, because a text that is to be forgotten is found only as it was written.
+        if title := whole_characters(about.title.strip()):
             said = said._replace(title=title, title_rank=about.title_rank, titled_at=about.titled_at)
         self._records[about.origin[:2]] = record.updated(said)
 

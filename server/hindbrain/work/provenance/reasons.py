@@ -13,7 +13,7 @@ from hindbrain.palace.index.stop_words import content_terms
 from hindbrain.palace.records import Drawer, Filter
 from hindbrain.palace.store import Store
 from hindbrain.palace.tool_calls import call_of
-from hindbrain.work.conversations import record_of
+from hindbrain.work.conversations import is_pasted_plan, record_of
 from hindbrain.work.provenance.tracer import NEARBY, Lead
 
 # A prompt made of little else than these words leans on what was said before it.
@@ -106,7 +106,7 @@ def _turn_of(store: Store, change: Drawer) -> _Turn:
     prompts = [index for index, each in enumerate(main) if each.speaker == "user"]
     opening = max((index for index in prompts if index < done), default=-1)
     end = min((index for index in prompts if index >= done), default=len(main))
-    handover = [each for each in main[:done][:1] if each.speaker != "user" and each.text.startswith("#")]
+    handover = [each for each in main[:done][:1] if is_pasted_plan(each)]
     turn = _spoken(own if change.agent else main[max(opening + 1, len(handover)) : end])
     inherited = _asked_of_parent(store, main[0] if main else change) or handover
     return _Turn(
