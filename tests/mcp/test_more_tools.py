@@ -22,7 +22,7 @@ async def palace(client, tool, **arguments):
 
 
 async def test_listings_count_and_page(client):
-    assert len((await client.list_tools()).tools) == 36
+    assert len((await client.list_tools()).tools) == 39
     assert await palace(client, "list_wings") == {"wings": {"app": 2, "lone": 1, "site": 2}}
     assert await palace(client, "list_rooms", wing="app") == {"wing": "app", "rooms": {"auth": 1, "db": 1}}
     assert (await palace(client, "get_taxonomy"))["taxonomy"]["site"] == {"auth": 1, "css": 1}

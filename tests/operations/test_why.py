@@ -283,6 +283,7 @@ def test_odd_file_names_reach_git_as_they_are(ferry, path):
     ("arguments", "error"),
     [
         ({"path": "gone.py"}, "There is no file 'gone.py'"),
+        ({"path": "Ferry"}, "Ask about a line that holds that name: README.md:1"),
         ({"path": "gone.py:3"}, "There is no file 'gone.py'"),
         ({"path": "README.md:2"}, "README.md has 1 line, so it has no line 2"),
         ({"path": "README.md", "line": 0}, "no line 0"),
@@ -376,3 +377,11 @@ def test_a_local_worktree_and_a_shallow_clone_see_the_same_work(ferry, home):
     git(home / "shallow", "remote", "set-url", "origin", "https://example.com/ann/ferry")
     ferry.author(root=home / "spare")
     assert [ferry.sure(f"~/{top}/net/link.py:2") for top in ("ferry", "spare", "shallow")] == [["author"]] * 3
+
+
+def test_a_common_line_gets_no_guess_and_a_range_says_what_was_traced(ferry):
+    ferry.talk("early", "2025-02-01T10:00", "Guard it.", edits(ferry.folder / "a.go", "x()", "x()\nif err != nil {"))
+    ferry.commit("By hand", "2025-03-01T11:00", {"a.go": "one()\nif err != nil {\n}\ntwo()\nif err != nil {\n}\n"})
+    reply = ferry.why("a.go:2-3")
+    assert reply["conversations"] == []
+    assert reply["note"] == "Of that range, only line 2 was traced. No recorded edit wrote this line."

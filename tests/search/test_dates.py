@@ -35,7 +35,7 @@ NAMED = {
     "2025-06-18 2025-06-19": ["today", "this morning"],
     "2025-06-17 2025-06-18": ["yesterday", "last Tuesday", "on Tuesday"],
     "2025-06-11 2025-06-12": ["last Wednesday"],
-    "2025-06-09 2025-06-16": ["last week"],
+    "2025-06-09 2025-06-16": ["last week", "the week of 11 June 2025"],
     "2025-06-14 2025-06-16": ["last weekend"],
     "2025-05-01 2025-06-01": ["last month"],
     "2025-06-15 2025-06-16": ["three days ago", "3 days ago"],

@@ -188,3 +188,18 @@ def test_the_command_to_reopen_cannot_be_steered_by_a_transcript(mined):
     session = mined(claude("a", session="x; rm -r ~"), codex("b", cwd="/projects/it's $(here)"))
     assert resume(session, "x; rm -r ~")["reopen"] == ""
     assert resume(session, "codex-1")["reopen"] == """cd '/projects/it'"'"'s $(here)' && codex resume codex-1"""
+
+
+def test_a_commit_that_may_not_be_there_says_so(mined):
+    elsewhere = run("cd /projects/library && git commit -m 'Export it'", "[main 1a2b3c4] Export it")
+    opened = run("gh pr create -R acme/library --fill", "https://example.com/acme/library/pull/9")
+    reply = resume(mined(claude("Ship.", elsewhere, opened, "Now here.", run("git commit -m 'Use it'", None))))
+    assert reply["commits"] == ["1a2b3c4 Export it (in /projects/library)", "Use it (not seen to finish)"]
+    assert "pull_requests" not in reply
+    assert "Tool calls followed the last reply" in reply["note"]
+
+
+def test_a_plan_that_was_turned_down_says_so(mined):
+    refusal = "The user doesn't want to proceed with this tool use."
+    reply = resume(mined(claude("Plan it.", tool("ExitPlanMode", {"plan": "# Rewrite it"}, refusal, failed=True))))
+    assert "The plan was not approved" in reply["note"]

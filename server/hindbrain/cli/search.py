@@ -107,7 +107,7 @@ def _drawer_in_context(reply: DrawerReply) -> str:
 
     content = printable(reply["content"]) if sys.stdout.isatty() else reply["content"]
     earlier, later = map(neighbour, reply.get("before", [])), map(neighbour, reply.get("after", []))
-    conversation = dim(f" · conversation {reply['conversation']} · {reply['title']}") if "title" in reply else ""
+    conversation = dim(f" · “{reply['title']}” · conversation {reply['conversation']}") if "title" in reply else ""
     note = [styled(reply["note"], "yellow")] if "note" in reply else []
     return "\n\n".join([*earlier, f"{heading(reply)}{conversation}\n{content}", *later, *note])
 

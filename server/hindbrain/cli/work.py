@@ -5,15 +5,13 @@ from typing import Any
 import click
 
 from hindbrain.base import times
-from hindbrain.base.text import clipped, counted
+from hindbrain.base.text import counted
 from hindbrain.cli.options import open_session, palace_command, show
 from hindbrain.cli.styles import dim, printable, styled
 from hindbrain.operations.conversations import DEFAULT_LIMIT, ConversationList, Listed, list_conversations
 from hindbrain.operations.resume import resume
 from hindbrain.operations.resume_text import resume_text
 from hindbrain.work.conversations import SHORT_ID
-
-_COMMIT_CHARS = 400
 
 
 @palace_command("conversations")
@@ -22,14 +20,14 @@ _COMMIT_CHARS = 400
 @click.option("--branch", default="", help="Only those that were on this branch.")
 @click.option("--file", default="", metavar="PATH", help="Only those that changed this file, or one in this folder.")
 @click.option("--pr", default="", metavar="NUMBER", help="Only those about this pull request, or on its branch.")
-@click.option("--host", default="", help="Only those of one agent, such as claude or codex.")
+@click.option("--host", default="", help="Only those of one agent, by the name that `install` takes.")
 @click.option("--since", default="", metavar="DATE", help="Only those active on or after this date.")
 @click.option("--before", default="", metavar="DATE", help="Only those active before this date.")
 @click.option("--limit", type=int, default=DEFAULT_LIMIT, help=f"How many. Default: {DEFAULT_LIMIT}.")
 def conversations_command(words: tuple[str, ...], **options: Any) -> None:
     """List conversations, newest first."""
     reply = list_conversations(open_session(), " ".join(words), **options)
-    show(reply, lambda reply: format_conversations(reply, with_commits=bool(options["branch"] or options["pr"])))
+    show(reply, lambda reply: format_conversations(reply, in_detail=bool(options["branch"] or options["pr"])))
 
 
 @palace_command("resume")
@@ -44,18 +42,17 @@ def resume_command(conversation: tuple[str, ...], wing: str, branch: str) -> Non
     show(resume(open_session(), " ".join(conversation), wing, branch), lambda reply: printable(resume_text(reply)))
 
 
-def format_conversations(reply: ConversationList, with_commits: bool = False) -> str:
+def format_conversations(reply: ConversationList, in_detail: bool = False) -> str:
     has_wings = len({each["wing"] for each in reply["conversations"]}) > 1
-    lines = [_line(each, has_wings, with_commits) for each in reply["conversations"]]
+    lines = [_line(each, has_wings, in_detail) for each in reply["conversations"]]
     return "\n".join([*lines, *([styled(reply["note"], "yellow")] if "note" in reply else [])])
 
 
-def _line(listed: Listed, with_wing: bool, with_commits: bool) -> str:
+def _line(listed: Listed, with_wing: bool, in_detail: bool) -> str:
     place = [listed["wing"] * with_wing, listed["host"], listed["branch"]]
     done = [f"PR {number}" for number in listed.get("pull_requests", ())]
     if count := listed.get("commit_count"):
-        subjects = clipped("; ".join(listed.get("commits", ())), _COMMIT_CHARS) * with_commits
-        done.append(counted(count, "commit") + (subjects and f": {subjects}"))
+        done.append(counted(count, "commit"))
     parts = [
         times.local_time(listed["ended_at"]),
         dim(listed["conversation"][:SHORT_ID]),
@@ -63,4 +60,5 @@ def _line(listed: Listed, with_wing: bool, with_commits: bool) -> str:
         styled(" · ".join(filter(None, place)), "green"),
         printable(", ".join(done)),
     ]
-    return "  ".join(filter(None, parts))
+    details = [*listed.get("commits", ()), *(f"Ended: {text}" for text in [listed.get("last_reply")] if text)]
+    return "\n    ".join(["  ".join(filter(None, parts)), *map(printable, details * in_detail)])

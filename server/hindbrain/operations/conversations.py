@@ -23,6 +23,7 @@ _LABEL_CHARS = 120
 # How many commits each conversation shows, and how much of its last reply and its title: the first of these that fits.
 _DETAIL = ((30, 600, 120), (12, 300, 120), (6, 200, 120), (3, 120, 120), (2, 0, 90), (0, 0, 70), (0, 0, 45))
 _LOOK_BACK = 8
+_MOST_PULLS = 20
 
 
 class Listed(TypedDict):
@@ -112,9 +113,13 @@ def _listed(session: Session, summary: ConversationSummary, where: Filter) -> Li
     """Its commits and its last reply are those of the branch and the dates that were asked for."""
     store = session.store
     where = where._replace(host=summary.host, conversation=summary.name)
-    replies = store.drawers.newest(where._replace(kinds=("message",), speaker="assistant"), _LOOK_BACK)
-    reply = next((each for each in replies if not each.is_rewound), None)
-    commits = activity.commit_lines(store, where)
+    said = where._replace(kinds=("message",))
+    replies = store.drawers.newest(said._replace(speaker="assistant"), _LOOK_BACK) or store.drawers.newest(said, 1)
+    reply = next(
+        (d for d in replies if not d.is_rewound and (d.speaker == "assistant" or (d.agent and d.position))), None
+    )
+    record = record_of(store, summary.host, summary.name)
+    commits = activity.commit_lines(store, where, record)
     return Listed(
         conversation=summary.name,
         title=title_of(store, summary.host, summary.name),
@@ -123,7 +128,7 @@ def _listed(session: Session, summary: ConversationSummary, where: Filter) -> Li
         branch=clipped(where.branch or summary.branch, _LABEL_CHARS),
         started_at=summary.started_at,
         ended_at=summary.last_said_at,
-        pull_requests=activity.pull_requests(store, where, record_of(store, summary.host, summary.name))[-5:],
+        pull_requests=activity.pull_requests(store, where, record)[-_MOST_PULLS:],
         commit_count=len(commits),
         commits=[clipped(commit, _LABEL_CHARS) for commit in commits],
         last_reply=reply.text if reply else "",

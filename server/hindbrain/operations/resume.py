@@ -12,6 +12,7 @@ from hindbrain.hosts.registry import conversation_in_environment, reopen_command
 from hindbrain.operations.replies import REPLY_BUDGET, compact_json, without_empty
 from hindbrain.operations.session import Session
 from hindbrain.palace.calls.outcomes import failure_start
+from hindbrain.palace.calls.steps import was_refused
 from hindbrain.palace.records import ConversationSummary, Drawer, Filter
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.work.conversations import find_conversation, title_of
@@ -158,6 +159,8 @@ def _reply(
     kept = sorted(by_importance(requests)[: size(30)])
     if len(kept) < len(requests):
         left_out.append(counted(len(requests) - len(kept), "request"))
+    if len(standing.pull_requests) > size(20):
+        left_out.append(counted(len(standing.pull_requests) - size(20), "earlier pull request"))
     replies = standing.conclusions
     reply = Resumed(
         conversation=summary.name[:_LABEL_CHARS],
@@ -187,7 +190,7 @@ def _reply(
         subagents=some(list(dict.fromkeys(filter(None, reversed(standing.subagents)))), 4, "subagent")[::-1],
         files=some(standing.files, 20, "file", 200),
         commits=some(standing.commits[::-1], 12, "earlier commit")[::-1],
-        pull_requests=standing.pull_requests[-10:],
+        pull_requests=standing.pull_requests[-size(20) :],
         last_failure=standing.failure and _failure(standing.failure, size(500, 100)),
         earlier_reply=quoted(replies[0], 1_400) if len(replies) > 1 else None,
         last_reply=quoted(replies[-1], 2_400) if replies else None,
@@ -197,6 +200,10 @@ def _reply(
     )
     if replies and requests and replies[-1].position < requests[-1].drawer.position:
         note += "The last request got no reply. "
+    elif replies and cut_off:
+        note += "Tool calls followed the last reply, so it may be out of date. "
+    if plan and was_refused(call_of(plan.drawer)):
+        note += "The plan was not approved in this conversation. "
     if left_out:
         note += f"Left out: {', '.join(left_out)}. A search with this `conversation` finds them. "
     reply["note"] = note.strip()

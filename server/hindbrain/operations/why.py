@@ -22,6 +22,7 @@ _REPLY_CHARS = 8_800
 _NOTE_CHARS = 300
 _MOST_LEADS = 4
 _MOST_COMMITS = 3
+_MOST_PLACES = 6
 _FIRST_QUOTE_CHARS = 1_100
 _QUOTE_CHARS = 350
 _SHORT_QUOTE_CHARS = 220  # In a file's history.
@@ -76,15 +77,15 @@ def why(session: Session, path: str = "", line: int | None = None, commit: str =
 
 
 def _of_path(session: Session, given: str, line: int | None) -> WhyReply:
-    file = _found(session.folder, given)
-    if not file and (place := re.fullmatch(r"(.+?)(?::|#L)(-?\d{1,12})(?:[:-]L?\d+)?:?", given)):
+    file, notes = _found(session.folder, given), []
+    if not file and (place := re.fullmatch(r"(.+?)(?::|#L)(-?\d{1,12})(?::\d+|(-L?\d+))?:?", given)):
         given, line = place[1], int(place[2]) if line is None else line
+        notes += [f"Of that range, only line {line} was traced."] * bool(place[3])
         file = _found(session.folder, given)
     if not file:
-        missing = HindbrainError(f"There is no file {given!r} in {session.folder or 'reach'}. Check its path.")
         if line is not None:
-            raise missing
-        return _of_commit(session, given, None if re.fullmatch(_HASH, given) else missing)
+            raise _no_file(session.folder, given)
+        return _of_commit(session, given, may_be_path=not re.fullmatch(_HASH, given))
     if not os.path.isfile(file):
         raise HindbrainError(f"{given} is {'a folder' if os.path.isdir(file) else 'not a plain file'}. Name a file.")
     project, repository = _project_at(os.path.dirname(file))
@@ -94,7 +95,6 @@ def _of_path(session: Session, given: str, line: int | None) -> WhyReply:
         return _history(session.store, path, tracer.file(path))
     lines = _lines_of(file, given, line)
     trace = tracer.line(path, lines, line - 1)
-    notes = []
     if not trace.revision:
         notes.append("This line is not committed." if repository else "This file is in no git repository.")
     if all(lead.is_guess for lead in trace.leads):
@@ -104,7 +104,7 @@ def _of_path(session: Session, given: str, line: int | None) -> WhyReply:
     return _likeliest(session.store, asked, trace, notes, text)
 
 
-def _of_commit(session: Session, name: str, unknown: HindbrainError | None = None) -> WhyReply:
+def _of_commit(session: Session, name: str, may_be_path: bool = False) -> WhyReply:
     project, repository = _project_at(session.folder)
     tracer = Tracer(session.store, project, repository)
     if revision := repository.revision(name) if repository else None:
@@ -112,14 +112,25 @@ def _of_commit(session: Session, name: str, unknown: HindbrainError | None = Non
         is_known = any(not lead.is_guess for lead in trace.leads)
         return _likeliest(session.store, {}, trace, [] if is_known else ["No recorded conversation made this commit."])
     if not (makers := tracer.lost_commit(name.lower()) if re.fullmatch(_HASH, name) else []):
+        if may_be_path:
+            raise _no_file(session.folder, name)
         where = (
             f"The repository at {project.checkout} has" if repository else "This folder is in no repository, so it has"
         )
-        raise unknown or HindbrainError(f"{where} no commit {name!r}, and no recorded conversation made one. Check it.")
+        raise HindbrainError(f"{where} no commit {name!r}, and no recorded conversation made one. Check it.")
     drawer, made, _ = makers[0]
     revision = Revision(made.hash, "", drawer.said_at, drawer.said_at, without_trailers(made.message), {}, {})
     note = "Git does not have this commit here. It may have been rebased, or belong to another clone."
     return _likeliest(session.store, {}, Trace([Lead(drawer, COMMITTED, revisions=[revision])], revision), [note])
+
+
+def _no_file(folder: str, given: str) -> HindbrainError:
+    """It may be a name from the code."""
+    repository = _project_at(folder)[1]
+    places = repository.places_of(given) if repository and given.isidentifier() else []
+    lines = ", ".join(f"{path}:{line}" for path, line in sorted(places, key=lambda at: "test" in at[0])[:_MOST_PLACES])
+    mend = f"Ask about a line that holds that name: {lines}" if lines else "Check its path."
+    return HindbrainError(f"There is no file {given!r} in {folder or 'reach'}. {mend}")
 
 
 def _found(folder: str, path: str) -> str:

@@ -77,7 +77,16 @@ def _mentions(text: str, now: datetime) -> Iterator[_Mention]:
     for mention in sorted(found, key=lambda mention: (mention.first, -mention.last)):
         if mention.first >= position:
             position = mention.last
-            yield mention
+            yield _with_its_week(text, mention)
+
+
+def _with_its_week(text: str, mention: _Mention) -> _Mention:
+    """As in "the week of 15 June"."""
+    opening = re.search(r"(?i)\b(?:the )?week of $", text[max(0, mention.first - 12) : mention.first])
+    if not opening or any(end - start > _DAY for start, end in mention.spans):
+        return mention
+    weeks = [_unit_span("week", 0, start) for start, _ in mention.spans]
+    return _Mention(mention.first - len(opening[0]), mention.last, weeks)
 
 
 def _join_ranges(text: str, mentions: list[_Mention]) -> list[_Mention]:

@@ -8,6 +8,7 @@ from hindbrain.palace.store import Store
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.work import activity
 from hindbrain.work.conversations import SHORT_ID, is_short, title_of
+from hindbrain.work.failures import unmended_failure
 
 MAX_CHARS = 2_000
 _LOOK_BACK = 12
@@ -77,7 +78,7 @@ def _state_of(store: Store, summary: ConversationSummary) -> Section:
         lines.append(f"- assistant: {both_ends(replies[0].text, _REPLY_CHARS)}")
     if tasks := [task.text for task in activity.tasks_of(store, where) if task.is_open]:
         lines.append(f"- {counted(len(tasks), 'open task')}: {'; '.join(tasks)}")
-    if failure := activity.unmended_failure(store, where, requests[0].said_at if requests else ""):
+    if failure := unmended_failure(store, where, requests[0].said_at if requests else ""):
         lines.append(f"- last seen failing: {call_of(failure).command}")
     return "Where work stopped (`resume` gives it in full):", [_line(store, summary), *lines]
 

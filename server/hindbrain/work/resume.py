@@ -10,10 +10,12 @@ from hindbrain.palace.store import Store
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.work import activity
 from hindbrain.work.conversations import is_pasted_plan, is_short, record_of, title_of
+from hindbrain.work.failures import unmended_failure
 
 _SHORT_REPLY_CHARS = 350  # "Pushed." concludes a turn, and says nothing of the work.
 _LIMITS = r"(?i)\b(?:no|not|never|always|don'?t|do not|stop|instead|wrong|only|must|should|keep|without|revert|undo)\b"
 _LATEST_KEPT = 3
+_RECENT_TURNS = 4
 _ENDING_CHARS = 600
 # A sentence that asks or offers something.
 _OFFER = r"(?i)(?:^|(?<=[.?!] )|(?<=\n))(?:(?![.?!] ).)*?(?:\?(?!\w)|(?:if you (?:want|like)|I can |let me know).*)"
@@ -41,7 +43,7 @@ class Standing(NamedTuple):
     pull_requests: list[int]
     branches: list[str]
     failure: Drawer | None
-    conclusions: list[Drawer]  # The last one, after the last that says something if it does not.
+    conclusions: list[Drawer]  # The last. If that is very short, a longer one from shortly before comes first.
     cut_off: Drawer | None  # The last step of a turn that never ended.
 
 
@@ -52,6 +54,8 @@ def standing_of(store: Store, summary: ConversationSummary, before: str = "", is
     threads = store.drawers.threads(where)
     main = min(threads, key=lambda thread: bool(thread.agent))
     said = [d for d in store.drawers.each_in(main, where._replace(kinds=("message",))) if not d.is_rewound]
+    if main.agent:  # All that is known of it is one subagent's part, such as a review: a brief, and then replies.
+        said[1:] = [drawer._replace(speaker="assistant") for drawer in said[1:]]
     requests = _requests(said)
     last_turn_began = requests[-1].drawer.said_at if requests else ""
     cut_off = _cut_off(store, said, before)
@@ -64,10 +68,10 @@ def standing_of(store: Store, summary: ConversationSummary, before: str = "", is
         activity.tasks_of(store, where),
         [brief_in(call_of(d)) for d in activity.drawers_of(store, store.drawers.tagged("subagent", where))],
         activity.files_changed(store, where, project.checkout if project else record.folder),
-        activity.commit_lines(store, where),
+        activity.commit_lines(store, where, record),
         activity.pull_requests(store, where, record),
         list(dict.fromkeys(drawer.branch for drawer in said if drawer.branch)),
-        activity.unmended_failure(store, where, last_turn_began),
+        unmended_failure(store, where, last_turn_began),
         _conclusions(said, has_ended=not cut_off),
         cut_off,
     )
@@ -124,5 +128,5 @@ def _conclusions(said: list[Drawer], has_ended: bool) -> list[Drawer]:
     last = next((drawer for drawer in reversed(said) if drawer.speaker == "assistant"), None)
     if not last:
         return []
-    telling = [drawer for drawer in (*ends, last) if len(drawer.text) > _SHORT_REPLY_CHARS][-1:]
+    telling = [drawer for drawer in (*ends[-_RECENT_TURNS:], last) if len(drawer.text) > _SHORT_REPLY_CHARS][-1:]
     return [last] if telling in ([], [last]) else [*telling, last]

@@ -85,7 +85,8 @@ def _pulls_handled(call: ToolCall) -> Iterator[Tag]:
     for step in steps_of(call):
         line = " ".join(step.arguments) if step.program in ("gh", "glab") else ""
         if re.match(r"(?:pr|mr) create", line):
-            yield from _pulls(OPENED, re.findall(_PULL_URL, call.result)[-1:])
+            how = HANDLED if re.search(r" (?:-R|--repo)[ =]", line) else OPENED  # It may be for another project.
+            yield from _pulls(how, re.findall(_PULL_URL, call.result)[-1:])
         elif numbered := re.match(r"(?:pr|mr) [a-z]+ #?(\d{1,9})\b(?:.* (?:-R|--repo)[ =]\S*/(\S+))?", line):
             yield from _pulls(HANDLED, [(numbered[2] or "", numbered[1])])
         elif line.startswith(("pr ", "mr ", "api ")):

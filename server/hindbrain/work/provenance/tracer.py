@@ -140,6 +140,8 @@ class Tracer:
             else:
                 is_small = change.edit.is_scripted or len(change.edit.after) == 1
                 is_sure = is_recent and is_small and line.is_unique and 2 * agreed >= len(line.text)
+            if not (is_sure or is_maker or is_in_commit or line.is_unique or len(line.text) >= TELLING_CHARS):
+                continue  # Everyone has written such a line.
             # Writing a file whole repeats its old lines, so there the first to hold a line wrote it.
             lateness = -order if change.edit.is_whole else order
             rank = (is_sure, is_maker, is_in_commit, is_complete, min(agreed, 3 * TELLING_CHARS), lateness)
