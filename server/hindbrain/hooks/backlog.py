@@ -68,8 +68,16 @@ def put_off(transcript: LiveTranscript, reason: str) -> None:
 
 
 def catch_up(session: Session, seconds: float) -> None:
-    """Go on with transcripts whose own hooks failed or ran out of time."""
+    """Go on with transcripts whose own hooks failed or ran out of time, and with an index that an upgrade reset."""
     deadline = time.monotonic() + seconds
+    _read_backlog(session, deadline)
+    # A palace that cannot be opened is reported by whatever the hook does next.
+    with suppress(HindbrainError):
+        while time.monotonic() < deadline and session.store.index.build_some():
+            pass
+
+
+def _read_backlog(session: Session, deadline: float) -> None:
     try:
         names = sorted(name for name in os.listdir(state_path("backlog")) if name.endswith(".json"))
     except OSError:
