@@ -1,8 +1,9 @@
 import pytest
+import Stemmer
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hindbrain.palace.index.analyser import count_terms
+from hindbrain.palace.index.analyser import VERSION, count_terms
 from hindbrain.palace.index.passages import cut
 from hindbrain.palace.index.stemmer import stem
 
@@ -12,7 +13,8 @@ migrate migrated migrating migration migrations;commit commits committed committ
 deploy deploys deployed deployment;use uses used using;decide decided decision;fail fails failed failure;
 embed embeds embedded embedding embeddings;agree agrees agreed agreeing;repeat repeats repeated repeating;
 alias aliases;status statuses;id ids;api apis;cpu cpus;menu menus;queue queues queued;install installed;
-cancel cancelled canceled;add adds added;type types typed typing;log logs logged logging;free frees freed
+cancel cancelled canceled;add adds added;type types typed typing;log logs logged logging;free frees freed;
+normalise normalize normalised normalisation;precise precision;write wrote written writing
 """
 
 
@@ -21,7 +23,29 @@ def test_the_forms_of_a_word_meet(family):
     assert len({stem(word) for word in family.split()}) == 1
 
 
-@pytest.mark.parametrize(("one", "other"), [("hope", "hop"), ("string", "str"), ("note", "not"), ("user", "use")])
+@pytest.mark.parametrize(
+    "family",
+    [
+        "миграция Миграцию миграциями",
+        "новый новая новой НОВЫЙ новыи\u0306",
+        "отчёт отчетов",
+        "βάση βάσεις ΒΑΣΗΣ",
+        "خادم الخادم للخادم",
+        "किताब किताबें",
+        "புத்தகம் புத்தகங்கள்",
+    ],
+)
+def test_the_forms_of_a_word_meet_in_other_scripts(family):
+    assert list(count_terms(family).values()) == [len(family.split())]
+
+
+def test_another_release_of_snowball_needs_a_new_analyser_version():
+    assert (Stemmer.version().split(".")[:3], VERSION) == (["3", "1", "0"], 2)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"), [("hope", "hop"), ("string", "str"), ("note", "not"), ("user", "use"), ("ios", "io")]
+)
 def test_different_words_stay_apart(one, other):
     assert stem(one) != stem(other)
 
@@ -34,6 +58,8 @@ def test_different_words_stay_apart(one, other):
         ("read_gauge_level", "gauge levels"),
         ("parseHTTPResponse", "http response"),
         ("9fceb02d0ae598e95dc970b74767f19372d61af8", "9fceb02"),
+        ("deadbee0ae598e95dc970b74767f19372d61af8", "deadbee"),
+        ("effacedb0e598e95dc970b74767f19372d61af8", "EFFACED"),
         ("Café Đà Nẵng", "cafe da nang"),
         ("昨天完成了数据库迁移，重启redis服务", "迁移 redis"),
     ],

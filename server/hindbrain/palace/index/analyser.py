@@ -26,7 +26,9 @@ _SPACE_FOR_PUNCTUATION = bytes(
 )
 _IDENTIFIER_PARTS = re.compile(r"[A-Z]+s?(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+[a-z]*").findall
 _LANGUAGE_NAME = re.compile(r"[A-Za-z](?:\+\+|#)").match
-_IS_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,}").fullmatch
+_IS_HASH = re.compile(r"[0-9a-f]{7,}").fullmatch
+# The breve of й is no accent: Russian endings depend on it.
+_ACCENT = re.compile("(?<![иИ])\u0306|[\u0300-\u0305\u0307-\u036f]")
 _PLAIN_LETTERS = str.maketrans({"đ": "d", "Đ": "D", "ł": "l", "Ł": "L", "ø": "o", "Ø": "O", "ı": "i", "ß": "ss"})
 # Scripts that put no spaces between words, or glue particles on: Thai, Lao, Myanmar, Khmer, kana, Han, Hangul.
 _UNSPACED = (
@@ -71,8 +73,10 @@ def is_unspaced(character: str) -> bool:
 def _terms_of_ascii(word: str) -> tuple[str, ...]:
     if word.isdigit():
         return (word[:MAX_TERM_CHARS],)
+    if _IS_HASH(lower := word.lower()):
+        return tuple(dict.fromkeys((lower[:MAX_TERM_CHARS], lower[:SHORT_HASH_CHARS])))
     if word.isalpha() and (word.islower() or word.istitle() or word.isupper()):
-        return (stem(word[:MAX_TERM_CHARS].lower()),)
+        return (stem(lower[:MAX_TERM_CHARS]),)
     if "+" in word or "#" in word:
         if _LANGUAGE_NAME(word) and (word[1] == "+" or len(word) == 2):
             return (word[: 3 if word[1] == "+" else 2].lower(),)
@@ -80,8 +84,6 @@ def _terms_of_ascii(word: str) -> tuple[str, ...]:
     whole = word.replace("_", "")[:MAX_TERM_CHARS].lower()
     if not whole:
         return ()
-    if _IS_HASH(word.lower()):
-        return tuple(dict.fromkeys((whole, whole[:SHORT_HASH_CHARS])))
     parts = _IDENTIFIER_PARTS(word)
     # A random id splits into many tiny parts that would only match by chance, so it stays whole.
     if len(parts) < 2 or (len(parts) > 5 and len(word) < 3.5 * len(parts) and not word.islower()):
@@ -91,7 +93,7 @@ def _terms_of_ascii(word: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=20_000)
 def _stem_of_part(part: str) -> str:
-    return stem(part[:MAX_TERM_CHARS].lower())
+    return stem(part[:MAX_TERM_CHARS].lower())[:MAX_TERM_CHARS]
 
 
 def _script_of(character: str) -> str:
@@ -103,8 +105,8 @@ def _script_of(character: str) -> str:
 
 
 def _terms_of_unicode(word: str) -> tuple[str, ...]:
-    without_accents = (c for c in unicodedata.normalize("NFKD", word) if not "\u0300" <= c <= "\u036f")
-    plain = unicodedata.normalize("NFC", "".join(without_accents)).translate(_PLAIN_LETTERS)
+    without_accents = _ACCENT.sub("", unicodedata.normalize("NFKD", word))
+    plain = unicodedata.normalize("NFC", without_accents).translate(_PLAIN_LETTERS)
     found: list[str] = []
     for script, characters in groupby(plain, _script_of):
         run = "".join(characters)
@@ -116,5 +118,5 @@ def _terms_of_unicode(word: str) -> tuple[str, ...]:
         elif script and run.isascii():
             found += _terms_of_ascii(run)
         elif script:
-            found += (part[:MAX_TERM_CHARS] for part in re.split("[_+#]", run.casefold()) if part)
+            found += (_stem_of_part(part) for part in re.split("[_+#]", run.casefold()) if part)
     return tuple(found)

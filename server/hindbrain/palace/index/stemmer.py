@@ -1,10 +1,11 @@
-"""A light English stemmer. Hooks may import only the standard library, which has none.
-
-It joins inflections (plural, past, gerund) and the few derivations that rarely change a word's subject.
-"""
+"""Snowball's stemmers, chosen by a word's script."""
 
 import re
+import unicodedata
 
+from Stemmer import Stemmer
+
+# Snowball does not join these.
 _IRREGULAR_FORMS = """
 begin began begun;break broke broken;bring brought;build built;buy bought;catch caught;child children;
 choose chose chosen;come came;draw drew drawn;drink drank;drive drove driven;eat ate eaten;fall fell fallen;
@@ -13,62 +14,33 @@ go went gone goes going;grow grew grown;hear heard;hide hid hidden;hold held;ind
 lead led;lose lost;make made;man men;mean meant;meet met;pay paid;person people;ride rode ridden;run ran;
 rewrite rewrote rewritten;rebuild rebuilt;say said;see saw seen;sell sold;send sent;sing sang sung;sleep slept;
 speak spoke spoken;spend spent;stand stood;swim swam;take took taken;teach taught;tell told;think thought;
-throw threw thrown;understand understood;use used using uses;wear wore worn;win won;woman women;write wrote written;
-decide decision decisions;fail failure failures;add added adding;embed embedded embedding embeddings;
-agree agreed;disagree disagreed;free freed;guarantee guaranteed;repeat repeated repeating;alias aliases aliased;
-bias biases biased;id ids;ip ips;api apis;uri uris;cli clis;cpu cpus;gpu gpus;menu menus
+throw threw thrown;understand understood;wear wore worn;win won;woman women;write wrote written;
+decide decision decisions;fail failure failures;embed embeds embedded embedding embeddings;free freed;
+alias aliases aliased aliasing;bias biases biased;id ids;ip ips;cpu cpus;gpu gpus;menu menus;queue queued queuing
 """
 _BASE_FORM = {
     form: forms[0] for forms in (entry.split() for entry in _IRREGULAR_FORMS.split(";")) for form in forms[1:]
 }
-_HAS_VOWEL = re.compile("[aeiouy]").search
-_SHORT_SYLLABLE = re.compile("[^aeiou]*[aeiou][^aeiouwxy]").fullmatch
-
-# Suffix, replacement, and the fewest letters that must stand before it.
-_DERIVATIONS = (
-    ("ization", "", 4), ("isation", "", 4), ("ification", "ifi", 3), ("ation", "", 4), ("ator", "", 4),
-    ("tion", "t", 3), ("sion", "s", 4), ("ment", "", 4), ("ness", "", 3), ("ally", "", 4), ("ful", "", 4),
-    ("ity", "", 4), ("ize", "", 4), ("ise", "", 5), ("ate", "", 4), ("ive", "", 5), ("al", "", 5), ("ly", "", 5),
-    ("er", "", 5),
-)  # fmt: skip
-_DERIVED_ENDINGS = tuple(suffix for suffix, _, _ in _DERIVATIONS)
+_BRITISH_ISE = re.compile(r"(?<=.{5})is(?=(?:e[dr]?|ing|ation)s?$)")
+# By the first word of a letter's Unicode name. Where languages share a script, the most written one stands for all.
+_LANGUAGE_OF_SCRIPT = {
+    "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "ARMENIAN": "armenian", "DEVANAGARI": "hindi",
+    "TAMIL": "tamil",
+}  # fmt: skip
 
 
 def stem(word: str) -> str:
-    """`word` is in lower case. Anything but plain letters is left as it is."""
+    """`word` is in lower case. One with digits, or in a script that has no stemmer, is left as it is."""
+    if not word.isascii():
+        language = _LANGUAGE_OF_SCRIPT.get(unicodedata.name(word[0], "").partition(" ")[0])
+        return _snowball(language, word) if language and not any(map(str.isdigit, word)) else word
     word = _BASE_FORM.get(word, word)
-    if len(word) <= 3 or not (word.isalpha() and word.isascii()):
+    # Three letters are often an acronym: "ios" is no plural of "io".
+    if not word.isalpha() or (len(word) == 3 and word[-1] == "s"):
         return word
-    word = _without_inflection(word)
-    if word.endswith(_DERIVED_ENDINGS):
-        for suffix, replacement, fewest in _DERIVATIONS:
-            if word.endswith(suffix) and len(word) - len(suffix) >= fewest:
-                word = word[: -len(suffix)] + replacement
-                break
-    if len(word) > 3:
-        # "hope" keeps its e, to stay apart from "hop".
-        if word[-1] == "e" and not _SHORT_SYLLABLE(word[:-1]):
-            return word[:-1]
-        if word[-1] == "y":
-            return word[:-1] + "i"
-        if len(word) > 5 and word.endswith("ll"):
-            return word[:-1]
-    return word
+    return _snowball("english", _BRITISH_ISE.sub("iz", word))
 
 
-def _without_inflection(word: str) -> str:
-    if word.endswith(("ies", "ied")):
-        return word[:-3] + "y" if len(word) > 4 else word[:-1]
-    if word[-1] == "s" and not word.endswith(("ss", "us", "is")):
-        word = word[:-1]
-    if word.endswith("ing"):
-        root = word[:-3]
-    elif word.endswith("ed") and not word.endswith("eed"):
-        root = word[:-2]
-    else:
-        return word
-    if len(root) < 3 or not _HAS_VOWEL(root):
-        return word
-    if root[-1] == root[-2] and root[-1] not in "lszfe":
-        return root[:-1]
-    return root + "e" if _SHORT_SYLLABLE(root) or root.endswith(("at", "iz", "is", "iv")) else root
+def _snowball(language: str, word: str) -> str:
+    # Threads must not share a stemmer, and a new one is cheap. Arabic's leaves nothing of a word that is only marks.
+    return str(Stemmer(language, 0).stemWord(word)) or word
