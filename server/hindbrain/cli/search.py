@@ -120,6 +120,9 @@ def _hit(number: int, hit: ShownHit, terms: Sequence[str]) -> str:
     first = max(0, min(first - 2, len(lines) - _MOST_LINES))
     shown = "\n".join(lines[first : first + _MOST_LINES])
     body = [dim(f"in “{hit['title']}”")] if "title" in hit else []
+    if mark := hit.get("outdated"):
+        facts = [mark["change"], local_time(mark["at"]), mark.get("commit"), mark.get("branch"), mark["drawer_id"]]
+        body.append(styled("outdated: " + " · ".join(filter(None, facts)), "yellow"))
     body += [dim(hit["call"])] if "call" in hit else []
     body.append(_highlighted(shown, terms) + (dim(" […]") if hit.get("more") or shown != text else ""))
     return f"{number}. {heading(hit, hit.get('stale', False))}\n" + indented("\n".join(body))

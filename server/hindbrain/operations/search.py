@@ -23,6 +23,7 @@ from hindbrain.search.embedder import Embedder
 from hindbrain.search.hits import Hit
 from hindbrain.search.query import Query, parse_query
 from hindbrain.search.searcher import Order
+from hindbrain.work.outdated import Outdated, outdated
 
 _SHORTEST_USEFUL_CHARS = 200
 _CALL_CHARS = 160
@@ -47,6 +48,7 @@ class ShownHit(ShownDrawer):
     text: str
     title: NotRequired[str]  # Of its conversation.
     stale: NotRequired[bool]
+    outdated: NotRequired[Outdated]
     call: NotRequired[str]
     more: NotRequired[bool]  # The drawer is longer than this text.
     score: float
@@ -153,6 +155,8 @@ def _shown(session: Session, passage: Passage, score: float) -> ShownHit:
     if drawer.kind == "file" and hit["more"]:
         first = int(str(drawer.details["lines"]).split("-")[0]) + drawer.text.count("\n", 0, passage.start)
         hit["lines"] = f"{first}-{first + text.rstrip().count(chr(10))}"
+    if mark := outdated(session.store, drawer, text):
+        hit["outdated"] = mark
     return without_empty(hit)
 
 

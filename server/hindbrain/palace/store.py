@@ -102,6 +102,9 @@ class Drawers(Protocol):
     def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
         """The tags of one kind, oldest first, without those of rewound turns."""
 
+    def holding(self, terms: Sequence[str], where: Filter, limit: int) -> list[Drawer]:
+        """The newest drawers with a passage that holds every one of the terms, without those of rewound turns."""
+
     def passages_holding(self, terms: Sequence[str], where: Filter) -> Counter[tuple[str, str]]:
         """How many passages hold every one of the terms, by host and conversation."""
 

@@ -91,6 +91,9 @@ class GuardedDrawers:
     def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
         return self._drawers.tagged(kind, self._grant.narrowed(where), keys)
 
+    def holding(self, terms: Sequence[str], where: Filter, limit: int) -> list[Drawer]:
+        return self._drawers.holding(terms, self._grant.narrowed(where), limit)
+
     def passages_holding(self, terms: Sequence[str], where: Filter) -> Counter[tuple[str, str]]:
         return self._drawers.passages_holding(terms, self._grant.narrowed(where))
 

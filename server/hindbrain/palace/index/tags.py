@@ -9,10 +9,13 @@ from typing import Literal, NamedTuple
 
 from hindbrain.base.shell import file_name
 from hindbrain.palace.calls.commits import commits_made
+from hindbrain.palace.calls.definitions import definitions_changed, key_of, retired_by
 from hindbrain.palace.calls.delegation import Purpose, purpose_of
-from hindbrain.palace.calls.edits import edits_of
+from hindbrain.palace.calls.edits import Edit, edits_of
 from hindbrain.palace.calls.outcomes import checks_in
 from hindbrain.palace.calls.steps import steps_of, was_refused
+from hindbrain.palace.commits import commit_of
+from hindbrain.palace.index.stop_words import content_terms
 from hindbrain.palace.records import Drawer
 from hindbrain.palace.tool_calls import ToolCall, call_of
 
@@ -20,12 +23,17 @@ from hindbrain.palace.tool_calls import ToolCall, call_of
 # commit: the key is the start of its hash, if that was shown, and the value its subject.
 # pull: the key is a pull request's number, and the value says how it came up, and then its repository if one is named.
 # check: the key is a test, build or lint command, and the value its call's outcome.
+# defined: the key stands for a name in code, and the value is the end of its file's path.
+# removed: the same, with the exact name on a second line of the value.
+# revalued: the key stands for a constant's name, and the value is its old and its new value, a line each.
+# retired: the value is a phrase for what a commit took away, and on a second line that commit. The key is one term.
 # Each kind of `Purpose` only marks the call.
-TagKind = Literal["changed", "commit", "pull", "check", Purpose]
+TagKind = Literal["changed", "commit", "pull", "check", "defined", "removed", "revalued", "retired", Purpose]
 
 SHORT_HASH = 7
 OPENED, HANDLED, NAMED = "opened", "handled", "named"
 _LONGEST_KEY = 200
+_FEWEST_PHRASE_TERMS = 3
 # Without the look-behind, the search would start again at each character of a long word.
 _PULL_URL = r"(?<![\w.-])([\w.-]*)(?:/-)?/(?:pulls?|pull-requests|merge_requests)/(\d{1,9})\b"
 _PULL_IN_WORDS = r"(?i)\b(?:pr|mr|pull request|merge request) ?[#!]?()(\d{1,9})\b"
@@ -51,6 +59,9 @@ class Tagged(NamedTuple):
 
 
 def tags_of(drawer: Drawer) -> list[Tag]:
+    if drawer.kind == "commit":
+        commit = commit_of(drawer)
+        return list(_retired(commit.hash, commit.subject, commit.message))
     if not drawer.conversation:
         return []
     tags = _of_call(call_of(drawer)) if drawer.kind == "tool" else _of_message(drawer)
@@ -70,11 +81,29 @@ def _of_message(drawer: Drawer) -> Iterator[Tag]:
 def _of_call(call: ToolCall) -> Iterator[Tag]:
     if purpose := purpose_of(call):
         yield Tag(purpose)
-    yield from (Tag("changed", file_name(edit.path), edit.path) for edit in edits_of(call))
-    yield from (Tag("commit", commit.hash[:SHORT_HASH], commit.subject) for commit in commits_made(call))
+    for edit in edits_of(call):
+        yield Tag("changed", file_name(edit.path), edit.path)
+        yield from _definitions(edit)
+    for commit in commits_made(call):
+        yield Tag("commit", commit.hash[:SHORT_HASH], commit.subject)
+        yield from _retired(commit.hash, commit.subject, commit.message)
     yield from (Tag("check", check, call.outcome) for check in checks_in(call.command) if not was_refused(call))
     if "gh " in call.command or "glab " in call.command:
         yield from _pulls_handled(call)
+
+
+def _definitions(edit: Edit) -> Iterator[Tag]:
+    defined, removed, revalued = definitions_changed(edit)
+    file = "/".join(edit.path.split("/")[-2:])  # The same in every checkout.
+    yield from (Tag("defined", key_of(name), file) for name in defined)
+    yield from (Tag("removed", key_of(name), f"{file}\n{name}") for name in removed)
+    yield from (Tag("revalued", key_of(name), f"{old}\n{new}") for name, old, new in revalued)
+
+
+def _retired(commit: str, subject: str, message: str) -> Iterator[Tag]:
+    for phrase in retired_by(message):
+        if len(terms := content_terms(phrase)) >= _FEWEST_PHRASE_TERMS:
+            yield Tag("retired", max(terms, key=len), f"{phrase}\n{commit[:SHORT_HASH]} {subject}")
 
 
 def _pulls(how: str, pulls: list[tuple[str, str]]) -> Iterator[Tag]:

@@ -17,6 +17,7 @@ _INSERT = (
     " branch, details, text) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 )
 _PAGE = 200
+_REWOUND = '%"rewound":%'
 
 
 class DrawerTable:
@@ -183,21 +184,33 @@ class DrawerTable:
             f" JOIN threads t ON t.num = d.thread WHERE g.drawer = d.num AND {clause} AND g.kind = ?"
             " AND d.details NOT LIKE ?"
         )
-        leading = [*parameters, kind, '%"rewound":%']
+        leading = [*parameters, kind, _REWOUND]
         if keys is None:
             rows = self._database.rows(sql, leading)
         else:
             rows = rows_for(self._database, sql + " AND g.key IN ({})", keys, leading)
         return [Tagged._make((*row[2:], row[0])) for row in sorted(rows, key=lambda row: row[:2])]
 
+    def holding(self, terms: Sequence[str], where: Filter, limit: int) -> list[Drawer]:
+        clause, parameters = condition(where)
+        sql = (
+            "SELECT d.said_at, d.num, d.id FROM passages p CROSS JOIN drawers d"
+            f" WHERE d.num = p.drawer AND {clause} AND d.details NOT LIKE ? AND p.num IN ({{}})"
+        )
+        rows = rows_for(self._database, sql, self._passages_with(terms), [*parameters, _REWOUND])
+        return list(self._loaded([row[2] for row in sorted(set(rows), reverse=True)[:limit]]))
+
     def passages_holding(self, terms: Sequence[str], where: Filter) -> Counter[tuple[str, str]]:
-        holders = [set(self._index.holding(term).split(",")) - {""} for term in terms]
         clause, parameters = condition(where)
         sql = (
             "SELECT t.host, t.conversation FROM passages p CROSS JOIN drawers d JOIN threads t ON t.num = d.thread"
             f" WHERE d.num = p.drawer AND {clause} AND p.num IN ({{}})"
         )
-        return Counter(rows_for(self._database, sql, list(map(int, set.intersection(*holders))), parameters))
+        return Counter(rows_for(self._database, sql, self._passages_with(terms), parameters))
+
+    def _passages_with(self, terms: Sequence[str]) -> list[int]:
+        holders = [set(self._index.holding(term).split(",")) - {""} for term in terms]
+        return list(map(int, set.intersection(*holders)))
 
     def conversations(self, where: Filter) -> list[ConversationSummary]:
         wings, parameters = in_wings("f.wing", where.wings)
