@@ -45,9 +45,8 @@ def main() -> None:
         print(f"{number}. {drawer.id} {drawer.kind} {drawer.said_at} {drawer.branch}\n   {mark}")
         print(f"   {passage.text[start : start + 350]!r}")
     print(f"{len(marks)} of {hits} hits are marked, in {len(distinct)} drawers.")
-    print(
-        f"Marking takes {percentile(seconds, 50) * 1000:.1f} ms a search, and {percentile(seconds, 95) * 1000:.1f} at p95."
-    )
+    median, slow = (percentile(seconds, share) * 1000 for share in (50, 95))
+    print(f"Marking takes {median:.1f} ms a search, and {slow:.1f} ms at the 95th percentile.")
 
 
 if __name__ == "__main__":

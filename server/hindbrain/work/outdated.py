@@ -11,6 +11,7 @@ from typing import NotRequired, TypedDict
 
 from hindbrain.base import times
 from hindbrain.base.text import clipped
+from hindbrain.palace.calls.commits import commits_made
 from hindbrain.palace.calls.definitions import (
     CODE_SUFFIX,
     code_of,
@@ -19,11 +20,12 @@ from hindbrain.palace.calls.definitions import (
     is_code,
     key_of,
     names_in,
+    retired_by,
     uses,
 )
 from hindbrain.palace.calls.edits import edits_of
+from hindbrain.palace.commits import commit_of
 from hindbrain.palace.index.analyser import count_terms
-from hindbrain.palace.index.stop_words import content_terms
 from hindbrain.palace.index.tags import Tagged
 from hindbrain.palace.records import Drawer, Filter
 from hindbrain.palace.store import Store
@@ -99,18 +101,31 @@ def _retired_phrases(store: Store, drawer: Drawer, text: str, later: Filter) -> 
     if drawer.kind == "tool":
         return
     terms = count_terms(text)
-    for tag in store.drawers.tagged("retired", later, list(terms)):
-        phrase = tag.value.partition("\n")[0]
-        wanted = set(content_terms(phrase))
-        if wanted <= terms.keys() and _is_later_work(tag, drawer):
-            sentences = [s for s in re.split(r"\n|[.!?] ", text) if wanted <= count_terms(s).keys()]
-            if any(_stand_close(wanted, s) for s in sentences) and not re.search(_REMOVAL, " ".join(sentences)):
-                yield f"“{phrase}” was removed", tag
+    tags = [tag for tag in store.drawers.tagged("retired", later, list(terms)) if _is_later_work(tag, drawer)]
+    phrases = ((tag.value.partition("\n")[0], tag) for tag in tags)
+    for phrase, tag in islice((each for each in phrases if count_terms(each[0]).keys() <= terms.keys()), _MOST_TRIED):
+        wanted = set(count_terms(phrase))
+        sentences = [each for each in re.split(r"\n|[.!?] ", text) if _stand_close(wanted, each)]
+        if sentences and not re.search(_REMOVAL, " ".join(sentences)) and not _is_back(store, phrase, tag, later):
+            yield f"“{phrase}” was removed or replaced", tag
+
+
+def _is_back(store: Store, phrase: str, retirement: Tagged, later: Filter) -> bool:
+    """Whether a later commit speaks of it, other than to take it away again, as a rebased copy does."""
+    terms = set(count_terms(phrase))
+    where = Filter(later.wings, kinds=("tool", "commit"), since=retirement.said_at)
+    for seen in store.drawers.holding(list(terms), where, _MOST_SIGHTINGS):
+        made = commits_made(call_of(seen)) if seen.kind == "tool" else []
+        for message in [commit_of(seen).message] if seen.kind == "commit" else [commit.message for commit in made]:
+            if phrase not in retired_by(message) and _stand_close(terms, message[:_MOST_CHARS]):
+                return True
+    return False
 
 
 def _stand_close(terms: set[str], sentence: str) -> bool:
     starts = (word.start() for word in re.finditer(r"\w+", sentence))
-    return any(terms <= count_terms(sentence[start : start + _PHRASE_CHARS]).keys() for start in starts)
+    windows = (sentence[start : start + _PHRASE_CHARS] for start in starts)
+    return terms <= count_terms(sentence).keys() and any(terms <= count_terms(window).keys() for window in windows)
 
 
 def _states(text: str, literal: str) -> bool:

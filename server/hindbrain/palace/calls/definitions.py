@@ -15,8 +15,9 @@ _DEFINITION = (
 )
 _LITERAL = r"""-?\d[\w.]*(?: ?(?:\*|<<) ?[\w.]+)*|"[^"\n]{1,60}"|'[^'\n]{1,60}'|[Tt]rue|[Ff]alse"""
 # A constant stands at the margin, or is in capitals, or is one step into a block such as Go's `const (`.
+# One step in, a boolean or a zero is more often a function's own variable.
 _CONSTANT = (
-    rf"(?m)^(?:{_MODIFIERS}(?:const |var |let |static )?|\t| +(?=[A-Z_]{{4}}))"
+    rf"(?m)^(?:{_MODIFIERS}(?:const |var |let |static )?|\t(?!\w+ = (?:true|false|0)$)| +(?=[A-Z_]{{4}}))"
     rf"(\w+)(?::? [\w.&]+)? *= *({_LITERAL})[;,]? *$"
 )
 _FLAG = r"""(?:[Ff]lags?(?:\(\))?\.[A-Z]\w+\((?:&[\w.]+, )?"|(?:add_argument|[oO]ption)\((?:["']-\w["'], )?["']--)([a-z]+(?:-[a-z]+)+)["' ]"""  # noqa: E501

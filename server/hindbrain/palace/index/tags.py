@@ -102,7 +102,8 @@ def _definitions(edit: Edit) -> Iterator[Tag]:
 
 def _retired(commit: str, subject: str, message: str) -> Iterator[Tag]:
     for phrase in retired_by(message):
-        if len(terms := content_terms(phrase)) >= _FEWEST_PHRASE_TERMS:
+        terms = content_terms(phrase)
+        if len(terms) >= max(_FEWEST_PHRASE_TERMS, len(phrase.replace("-", " ").split())):  # A clause has stop words.
             yield Tag("retired", max(terms, key=len), f"{phrase}\n{commit[:SHORT_HASH]} {subject}")
 
 
