@@ -48,7 +48,7 @@ class ShownHit(ShownDrawer):
     text: str
     title: NotRequired[str]  # Of its conversation.
     stale: NotRequired[bool]
-    outdated: NotRequired[Outdated]
+    outdated: NotRequired[Outdated | None]
     call: NotRequired[str]
     more: NotRequired[bool]  # The drawer is longer than this text.
     score: float
@@ -147,6 +147,7 @@ def _shown(session: Session, passage: Passage, score: float) -> ShownHit:
         **describe(drawer),
         title=title_over(session, drawer),
         stale=drawer.kind == "file" and is_stale(session.store, drawer.source),
+        outdated=outdated(session.store, drawer, text),
         # Output from the middle of a result means little without what printed it.
         call=clipped(call_of(drawer).text, _CALL_CHARS) if drawer.kind == "tool" and passage.start else "",
         more=len(text) < len(drawer.text),
@@ -155,8 +156,6 @@ def _shown(session: Session, passage: Passage, score: float) -> ShownHit:
     if drawer.kind == "file" and hit["more"]:
         first = int(str(drawer.details["lines"]).split("-")[0]) + drawer.text.count("\n", 0, passage.start)
         hit["lines"] = f"{first}-{first + text.rstrip().count(chr(10))}"
-    if mark := outdated(session.store, drawer, text):
-        hit["outdated"] = mark
     return without_empty(hit)
 
 

@@ -38,7 +38,9 @@ _SUBJECT_CHARS = 72
 _SAME_WORK = timedelta(minutes=10)
 _UNTIL_COMMIT = timedelta(minutes=30)
 _PHRASE_CHARS = 80  # How far apart a phrase's words may stand.
-_REMOVAL = r"(?i)\b(?:remov|delet|drop|renam|replac|inlin(?:e|ing)\b|unused|dead\b|deprecat|no longer|get rid)"
+_REMOVAL = (
+    r"(?i)\b(?:remov|delet|drop|renam|replac|inlin(?:e|ing)\b|unused|dead\b|deprecat|no longer|get rid)|` (?:→|->) `"
+)
 
 
 class Outdated(TypedDict):
