@@ -115,6 +115,7 @@ SILENT = {
         [edit("MAX_TRIES = 5", "MAX_TRIES = 3", "a.py")],
     ),
     "phrase brought back": (PROSE, [commit(RETIREMENT)], [commit("Restore the temp-file spool")]),
+    "words in a path": ("See `temp_file/spool.go`.", [commit(RETIREMENT)]),
     "scattered words": ("We spool logs. A temp file holds the key.", [commit(RETIREMENT)]),
 }
 

@@ -26,7 +26,7 @@ from hindbrain.palace.calls.definitions import (
 from hindbrain.palace.calls.edits import edits_of
 from hindbrain.palace.commits import commit_of
 from hindbrain.palace.index.analyser import count_terms
-from hindbrain.palace.index.tags import Tagged
+from hindbrain.palace.index.tags import SHORT_HASH, Tagged
 from hindbrain.palace.records import Drawer, Filter
 from hindbrain.palace.store import Store
 from hindbrain.palace.tool_calls import ToolCall, call_of
@@ -37,6 +37,7 @@ _MOST_SIGHTINGS = 12
 _SUBJECT_CHARS = 72
 _SAME_WORK = timedelta(minutes=10)
 _UNTIL_COMMIT = timedelta(minutes=30)
+_STEPS_UNTIL_COMMIT = 40
 _PHRASE_CHARS = 80  # How far apart a phrase's words may stand.
 _REMOVAL = (
     r"(?i)\b(?:remov|delet|drop|renam|replac|inlin(?:e|ing)\b|unused|dead\b|deprecat|no longer|get rid)|` (?:→|->) `"
@@ -60,7 +61,7 @@ def outdated(store: Store, drawer: Drawer, text: str) -> Outdated | None:
     names = {key_of(name): name for name in names_in(text)}
     for finder in (_changed_values, _removed_names):
         for change, tag in finder(store, drawer, text, names, later):
-            return _mark(store, drawer, change, tag, _commit_after(store, tag, later))
+            return _mark(store, drawer, change, tag)
     for change, tag in _retired_phrases(store, drawer, text, later):
         return _mark(store, drawer, change, tag, tag.value.partition("\n")[2])
     return None
@@ -102,6 +103,7 @@ def _retired_phrases(store: Store, drawer: Drawer, text: str, later: Filter) -> 
     """Prose often describes code without naming it, in the words of the commit that removes it."""
     if drawer.kind == "tool":
         return
+    text = re.sub(r"`[^`\n]*`", "", text)  # The parts of a name or a path are not prose.
     terms = count_terms(text)
     tags = [tag for tag in store.drawers.tagged("retired", later, list(terms)) if _is_later_work(tag, drawer)]
     phrases = ((tag.value.partition("\n")[0], tag) for tag in tags)
@@ -190,17 +192,18 @@ def _source_shown(call: ToolCall) -> str:
     return code_of(re.sub(r"^(?:\S+:)? *\d+[:\t→]", "", line) for line in lines)
 
 
-def _commit_after(store: Store, edit: Tagged, later: Filter) -> str:
+def _commit_after(store: Store, edit: Drawer) -> str:
     until = _shifted(edit.said_at, _UNTIL_COMMIT)
-    where = Filter(later.wings, conversation=edit.conversation, since=edit.said_at, before=until)
-    return next((f"{tag.key} {tag.value}" for tag in store.drawers.tagged("commit", where)), "")
+    steps = [edit, *store.drawers.around(edit, _STEPS_UNTIL_COMMIT)[1]]
+    calls = (call_of(step) for step in steps if step.said_at < until and not step.is_rewound)
+    return next((f"{made.hash[:SHORT_HASH]} {made.subject}" for call in calls for made in commits_made(call)), "")
 
 
-def _mark(store: Store, drawer: Drawer, change: str, tag: Tagged, commit: str) -> Outdated:
+def _mark(store: Store, drawer: Drawer, change: str, tag: Tagged, commit: str = "") -> Outdated:
     mark = Outdated(change=change, at=tag.said_at, drawer_id=tag.drawer)
-    if commit:
-        mark["commit"] = clipped(commit.strip(), _SUBJECT_CHARS)
     for changer in store.drawers.get([tag.drawer]).values():
+        if commit := commit or _commit_after(store, changer):
+            mark["commit"] = clipped(commit.strip(), _SUBJECT_CHARS)
         if changer.branch not in ("", "main", "master", drawer.branch):
             mark["branch"] = changer.branch
     return mark
