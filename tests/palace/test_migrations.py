@@ -20,30 +20,11 @@ from hindbrain.palace.store import open_store
 from hindbrain.palace.writer import Writer
 from support.commands import COMMAND, REPOSITORY, hindbrain, hindbrain_json, texts_found
 from support.hook_runs import Conversation, logged
+from support.stores import KILLED_AT_STEP
 
 RELEASED = list(migrations.MIGRATIONS)
 FORMAT_1 = REPOSITORY / "tests/fixtures/format-1.db"
 EXPORT_1 = FORMAT_1.with_suffix(".jsonl")
-# Opens a palace, and is killed as its Nth SQL statement starts or its Nth file is removed.
-KILLED_AT_STEP = """
-import itertools, os, sqlite3, sys
-from hindbrain.palace.store import open_store
-
-steps, connect = itertools.count(), sqlite3.connect
-
-def step(*_):
-    if next(steps) == int(sys.argv[2]):
-        os.kill(os.getpid(), 9)
-
-def traced(*arguments, **options):
-    connection = connect(*arguments, **options)
-    connection.set_trace_callback(lambda sql: sql.startswith("--") or step())
-    return connection
-
-sqlite3.connect = traced
-sys.addaudithook(lambda event, _: event == "os.remove" and step())
-open_store(sys.argv[1]).close()
-"""
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and file modes")
 
 

@@ -209,7 +209,7 @@ class SqlStore:
     def __init__(self, database: Database, scrub_copies: Callable[[], bool] = lambda: True) -> None:
         ledger = LedgerTables(database)
         self.location = database.location
-        self.vectors = Vectors(database)
+        self.vectors = Vectors(database, ledger)
         self.index = Index(database, ledger, self.vectors)
         self.overview = Overview(database)
         self.clues = ClueTable(database)

@@ -56,8 +56,10 @@ def rank(scripts: Sequence[Described], query: str, embedder: Embedder | None) ->
     rarity = {term: math.log(1 + len(scripts) / (holders[term] or 1)) for term in terms}
     total = sum(rarity.values()) or 1
     cosines = [0.0] * len(scripts)
+    embedder = embedder if embedder and embedder.languages.knows(query) else None
     if embedder and scripts and query.strip():
-        cosines = (_vectors([script.text for script in scripts], embedder) @ embedder.embed(query)).tolist()
+        products = _vectors([script.text for script in scripts], embedder) @ embedder.embed_query(query)
+        cosines = embedder.scale.of(products).tolist()
     ranked = []
     for script, cosine in zip(scripts, cosines, strict=True):
         words = sum(rarity[term] for term in script.terms & terms) / total

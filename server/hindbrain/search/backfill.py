@@ -26,14 +26,17 @@ def embed_pending(store: Store, embedder: Embedder, threads: int) -> Iterator[in
             generation = store.index.generation()
             if not (passages := store.vectors.pending(embedder.identity, BATCH)):
                 return
-            vectors = each(embedder.embed, [passage.text for passage in passages])
-            rows = [(p.number, as_int8(v), sign_bits(v)) for p, v in zip(passages, vectors, strict=True)]
+            rows = store.vectors.carried(embedder.identity, [passage.number for passage in passages])
+            carried = {row[0] for row in rows}
+            new = [passage for passage in passages if passage.number not in carried]
+            vectors = each(embedder.embed, [passage.text for passage in new])
+            rows += [(p.number, as_int8(v), sign_bits(v)) for p, v in zip(new, vectors, strict=True)]
             with store.writing(durable=False):
                 # A reindex in the meantime gave these numbers to other passages.
                 if store.index.generation() != generation:
                     continue
                 store.vectors.put(embedder.identity, rows)
-            yield len(rows)
+            yield len(passages)
 
 
 def catch_up(store: Store, embedder: Embedder | None) -> bool:

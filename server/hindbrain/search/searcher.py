@@ -12,7 +12,7 @@ from hindbrain.palace.records import Filter, Passage
 from hindbrain.palace.store import Store
 from hindbrain.search import ranker
 from hindbrain.search.catalog import Catalog, Numbers, Scope, Scores, best, union
-from hindbrain.search.closeness import Meaning
+from hindbrain.search.closeness import Meaning, meaning_of
 from hindbrain.search.embedder import Embedder
 from hindbrain.search.hits import Hit, best_of_each_drawer, is_weak
 from hindbrain.search.keywords import Keywords, KeywordScores
@@ -100,8 +100,8 @@ class Searcher:
         if not embedder or not query.topic:
             return self._keywords.score(terms, scope), None
 
-        def by_meaning() -> Meaning:
-            return Meaning(self._scan, embedder.embed(query.topic), scope.allowed, self.weights.feedback)
+        def by_meaning() -> Meaning | None:
+            return meaning_of(query.topic, embedder, self._scan, scope.allowed, self.weights.feedback)
 
         # Both halves spend their time in libraries that let other threads run.
         with ThreadPoolExecutor(1) as pool:

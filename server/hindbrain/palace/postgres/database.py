@@ -10,7 +10,7 @@ from hindbrain.base.errors import DamagedIndexError, StorageError, locked
 from hindbrain.palace.postgres import dialect, failures, migrations, schema
 from hindbrain.palace.postgres.address import Address, parse
 from hindbrain.palace.postgres.connections import Connection, Connections, connect
-from hindbrain.palace.sql.database import Database, Row, one
+from hindbrain.palace.sql.database import CARRIED, Database, Row, one
 from hindbrain.palace.sqlite.database import SqliteDatabase
 
 T = TypeVar("T")
@@ -116,6 +116,9 @@ class PostgresDatabase:
         ((count, joined),) = self.rows(f"SELECT count(*), string_agg(data, ''::bytea) FROM ({select}) q", parameters)
         return count, joined or b""
 
+    def has_table(self, name: str) -> bool:
+        return bool(self.rows("SELECT 1 FROM pg_class WHERE relname = ? AND pg_table_is_visible(oid)", [name]))
+
     def add_keywords(self, entries: Sequence[tuple[int, str]]) -> None:
         # The tokens go in as they are: PostgreSQL's own parser and stemmer never see them.
         self.rows(
@@ -173,7 +176,8 @@ class PostgresDatabase:
     def scrub(self) -> bool:
         """Frees the space of removed rows for reuse. PostgreSQL has no way to overwrite it at once."""
         # `sketches` holds no text, and mending its graph is slow, so it is left to autovacuum.
-        tables = ", ".join([*migrations.KEPT_TABLES, "keywords", "vectors", "clues", "tags"])
+        derived = ["keywords", "vectors", "clues", "tags", *filter(self.has_table, [CARRIED])]
+        tables = ", ".join([*migrations.KEPT_TABLES, *derived])
         self._run(lambda connection: connection.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {tables}"))
         return True
 

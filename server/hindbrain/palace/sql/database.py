@@ -7,6 +7,8 @@ from typing import Any, Protocol, TypeVar
 Row = tuple[Any, ...]
 T = TypeVar("T")
 
+# A table that exists only from an upgrade until every passage has its vector again.
+CARRIED = "carried_vectors"
 _MOST_PARAMETERS = 900
 
 
@@ -21,6 +23,7 @@ class Database(Protocol):
     def joined_bytes(self, select: str, parameters: Sequence[object]) -> tuple[int, bytes]:
         """The row count of a query whose one column is `data`, and those values end to end."""
 
+    def has_table(self, name: str) -> bool: ...
     def add_keywords(self, entries: Sequence[tuple[int, str]]) -> None: ...
     def remove_keywords(self, entries: Sequence[tuple[int, str]]) -> None: ...
     def postings(self, token: str, after: int) -> str: ...

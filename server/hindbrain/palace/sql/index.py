@@ -37,6 +37,10 @@ class Index:
         """Start the index anew if an older analyser made it. On a read-only disk, the old one has to serve."""
         if self._ledger.value(ANALYSER_VERSION) == analyser.VERSION:
             return
+        # Vectors that are too damaged to carry over are left to the plain reset below.
+        with suppress(ReadOnlyError, DamagedIndexError), self._database.writing():
+            if 0 < self._ledger.value(ANALYSER_VERSION) < analyser.VERSION:
+                self._start_anew(carry_vectors=True)
         with suppress(ReadOnlyError), self._database.writing():
             if self._ledger.value(ANALYSER_VERSION) < analyser.VERSION:
                 self.reset()
@@ -68,7 +72,7 @@ class Index:
         tokens = {(number, e.start): e.tokens for number, drawer in drawers.items() for e in index_entries(drawer)}
         self._database.remove_keywords([(number, tokens.get((drawer, start), "")) for number, drawer, start in rows])
         numbers = [row[0] for row in rows]
-        self._vectors.remove(numbers)
+        self._vectors.remove(numbers, list(drawers))
         rows_for(self._database, "DELETE FROM passages WHERE num IN ({})", numbers)
         rows_for(self._database, "DELETE FROM tags WHERE drawer IN ({})", list(drawers))
         last = one(self._database, "SELECT coalesce(max(serial), 0) FROM dropped_passages")
@@ -132,9 +136,13 @@ class Index:
             self._database.discard_derived()
             self._start_anew()
 
-    def _start_anew(self) -> None:
+    def _start_anew(self, carry_vectors: bool = False) -> None:
         with self._database.writing():
             self._refuse_newer_analyser()
+            if carry_vectors:
+                self._vectors.carry()
+            else:
+                self._vectors.drop_carried()
             self._database.recreate_derived()
             self._ledger.set_value(ANALYSER_VERSION, analyser.VERSION)
             self._ledger.set_value(INDEX_GENERATION, os.urandom(8).hex())

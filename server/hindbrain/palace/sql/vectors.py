@@ -3,8 +3,10 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 from hindbrain.palace.records import Passage
-from hindbrain.palace.sql.database import Database, Row, one, rows_for
+from hindbrain.palace.slots import INDEX_BUILT_TO
+from hindbrain.palace.sql.database import CARRIED, Database, Row, one, rows_for
 from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, drawer_of
+from hindbrain.palace.sql.ledger import LedgerTables
 
 SELECT_PASSAGES = f"SELECT {COLUMNS}, p.num, p.start, p.stop FROM passages p JOIN drawers d ON d.num = p.drawer {JOINS}"
 
@@ -29,8 +31,9 @@ def _agree(slot: int, vector: object, sketch: object) -> bool:
 
 
 class Vectors:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, ledger: LedgerTables) -> None:
         self._database = database
+        self._ledger = ledger
 
     def pending(self, model: str, limit: int) -> list[Passage]:
         """The oldest passages that have no vector of this model yet."""
@@ -63,6 +66,36 @@ class Vectors:
                 "INSERT INTO sketches (slot, data) VALUES (?, ?) ON CONFLICT DO NOTHING",
                 [(first + passage, struct.pack("<I", passage) + bits) for passage, _, bits in kept],
             )
+            if self._is_carrying() and self._ledger.value(INDEX_BUILT_TO) < 0 and not self.pending(model, 1):
+                self.drop_carried()
+
+    def carry(self) -> None:
+        """Set the vectors aside by drawer and span, before a reset takes their passages' numbers away."""
+        select = (
+            "SELECT p.drawer, p.start, p.stop, m.name AS model, v.data, s.data AS sketch FROM vectors v"
+            f" JOIN sketches s ON s.slot = v.slot JOIN passages p ON p.num = v.slot - v.slot / {_SLOTS} * {_SLOTS}"
+            f" JOIN vector_models m ON m.num = v.slot / {_SLOTS}"
+        )
+        if self._is_carrying():
+            self._database.rows(f"INSERT INTO {CARRIED} {select}")
+        elif self._database.has_table("vectors") and self._database.rows("SELECT 1 FROM vectors LIMIT 1"):
+            self._database.rows(f"CREATE TABLE {CARRIED} AS {select}")
+            self._database.rows(f"CREATE INDEX {CARRIED}_by_drawer ON {CARRIED} (drawer, start)")
+
+    def carried(self, model: str, passages: Sequence[int]) -> list[tuple[int, bytes, bytes]]:
+        """Rows for `put`, for those passages that had a vector before the last upgrade."""
+        if not self._is_carrying():
+            return []
+        sql = (
+            f"SELECT p.num, c.data, c.sketch FROM passages p JOIN {CARRIED} c"
+            " ON c.drawer = p.drawer AND c.start = p.start AND c.stop = p.stop WHERE c.model = ? AND p.num IN ({})"
+        )
+        with self._database.writing(durable=False):  # Or another process could drop the table in between.
+            rows = rows_for(self._database, sql, passages, [model]) if self._is_carrying() else []
+        return [(passage, vector, sketch[4:]) for passage, vector, sketch in rows]
+
+    def drop_carried(self) -> None:
+        self._database.rows(f"DROP TABLE IF EXISTS {CARRIED}")
 
     def get(self, model: str, passages: Sequence[int]) -> list[tuple[int, bytes]]:
         first = self._first_slot(model)
@@ -84,7 +117,9 @@ class Vectors:
         """False while another machine holds the turn to embed. Ignoring it wastes work, and harms nothing."""
         return self._database.embedding_turn()
 
-    def remove(self, passages: Sequence[int]) -> None:
+    def remove(self, passages: Sequence[int], drawers: Sequence[int]) -> None:
+        if self._is_carrying():
+            rows_for(self._database, f"DELETE FROM {CARRIED} WHERE drawer IN ({{}})", drawers)
         models = self._database.rows("SELECT num FROM vector_models")
         slots = [number * _SLOTS + passage for (number,) in models for passage in passages]
         for table in ("vectors", "sketches"):
@@ -101,6 +136,9 @@ class Vectors:
                 return False
         sql = "SELECT s.slot, v.data, s.data FROM sketches s JOIN vectors v ON v.slot = s.slot WHERE s.slot % ? = 0"
         return all(_agree(*row) for row in self._database.rows(sql, [total // _CHECKED_VECTORS + 1]))
+
+    def _is_carrying(self) -> bool:
+        return self._database.has_table(CARRIED)
 
     def _slots(self, model: str) -> range:
         first = self._first_slot(model)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 
 from hindbrain.base.charsets import whole_characters
 from hindbrain.base.errors import DamagedIndexError, StorageError
-from hindbrain.palace.sql.database import Row
+from hindbrain.palace.sql.database import CARRIED, Row
 from hindbrain.palace.sqlite import backups, connections, failures, files, migrations, tables
 
 _SCRUB_PATIENCE_MS = 3_000
@@ -132,6 +132,9 @@ class SqliteDatabase:
         )
         return count, joined or b""
 
+    def has_table(self, name: str) -> bool:
+        return bool(self.rows("SELECT 1 FROM sqlite_master WHERE name = ?", [name]))
+
     def add_keywords(self, entries: Sequence[tuple[int, str]]) -> None:
         self.run_many("INSERT INTO keywords (rowid, tokens) VALUES (?, ?)", entries)
 
@@ -173,7 +176,7 @@ class SqliteDatabase:
 
     def discard_derived(self) -> None:
         with self.writing(), self._connection() as connection:
-            _strike_from_schema(connection, _DERIVED_STORAGE)
+            _strike_from_schema(connection, [*_DERIVED_STORAGE, CARRIED])
         # Their pages now belong to nothing, so forgetting would never overwrite the words in them.
         self.rows("VACUUM")
 
