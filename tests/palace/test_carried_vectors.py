@@ -14,6 +14,7 @@ from hindbrain.palace.slots import ANALYSER_VERSION
 from hindbrain.palace.sql.database import CARRIED
 from hindbrain.palace.store import open_store
 from hindbrain.search import backfill
+from support.commands import hindbrain, hindbrain_json
 from support.stores import KILLED_AT_STEP, add, drawer
 
 TEXTS = {"a": "first note", "call": "a plan in a tool call", "b": "second note", "long": "A long note. " * 40}
@@ -111,6 +112,21 @@ def test_damaged_vectors_do_not_stop_the_upgrade(location, before):
         store.ledger.set_value(ANALYSER_VERSION, analyser.VERSION - 1)
     with closing(open_store(location)) as store:
         assert fill(store) == list(TEXTS.values())
+
+
+def test_mine_finishes_an_upgrade(model, session, tmp_path):
+    hindbrain_json("add", "The ferry leaves at six.")
+    session.store.ledger.set_value(ANALYSER_VERSION, analyser.VERSION - 1)
+    (tmp_path / "empty").mkdir()
+    hindbrain_json("mine", tmp_path / "empty")
+    assert len(session.store.vectors.get(session.palace.model.identity(), [1])) == 1
+    assert not is_carrying(session.store)
+
+
+def test_doctor_does_not_advise_a_reindex_after_an_upgrade(session):
+    add(session.store, drawer("a"))
+    session.store.ledger.set_value(ANALYSER_VERSION, analyser.VERSION - 1)
+    assert "Every drawer is indexed" in hindbrain("doctor").stdout
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")

@@ -95,6 +95,7 @@ def _palace(session: Session) -> tuple[bool, str]:
 
 
 def _index(session: Session) -> tuple[bool, str]:
+    session.palace.finish_index()
     session.store.index.check()
     if not session.writer.scrub():
         return False, "Forgotten text is not yet overwritten. Close whatever else reads the palace, and run this again."

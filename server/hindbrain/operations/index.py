@@ -39,6 +39,7 @@ def embed_all(palace: Palace, progress: Progress, download: bool) -> tuple[int, 
     """Compute every missing vector. Returns how many, and why not if there is no model."""
     from filelock import Timeout
 
+    palace.finish_index()
     model, store = palace.model, palace.store
     if model.is_off:
         return 0, ""

@@ -51,7 +51,7 @@ def read(folder: str) -> ModelSettings:
     if not isinstance(max_tokens, int) or max_tokens < 0:
         raise ValueError(f"max_seq_length in {_LENGTH} must be a positive number")
     pools_prompt = bool(pooling.get("include_prompt", True))
-    return ModelSettings(mode, pools_prompt, passage, prompts.get("query") or default, max_tokens)
+    return ModelSettings(str(mode), pools_prompt, passage, prompts.get("query") or default, max_tokens)
 
 
 def _object_in(folder: str, name: str) -> dict[str, Any]:
