@@ -1,4 +1,4 @@
-"""LoCoMo and LongMemEval as haystacks of conversations with questions. No label reaches the text that is mined."""
+"""Questions about coding histories, and LoCoMo and LongMemEval as haystacks. No label reaches the text that is mined."""
 
 import hashlib
 import json
@@ -10,6 +10,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import claude_line
+
+ABSENT = "absent"  # The kind of question whose subject was never discussed.
+
+
+class CodingQuestion(NamedTuple):
+    text: str
+    kind: str
+    conversation: str
+    answers: list[str]
+    digests: list[tuple[int, str]]  # In place of answers that may not be published: each one's length and hash.
+
+    def is_answered_in(self, text: str) -> bool:
+        text = _squashed(text)
+        spans = ((text[at : at + size], digest) for size, digest in self.digests for at in range(len(text) - size + 1))
+        return any(_squashed(answer) in text for answer in self.answers) or any(
+            hashlib.sha256(span.encode()).hexdigest().startswith(digest) for span, digest in spans
+        )
 
 
 class Question(NamedTuple):
@@ -33,6 +50,16 @@ class Haystack(NamedTuple):
 
 def opaque(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _squashed(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.lower())
+
+
+def coding_questions(path: Path) -> Iterator[CodingQuestion]:
+    for row in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
+        conversation = "".join(row["conversations"][:1])
+        yield CodingQuestion(row["question"], row["kind"], conversation, row.get("answers", []), row.get("digests", []))
 
 
 def locomo(path: Path) -> Iterator[Haystack]:

@@ -1,15 +1,16 @@
 """How a list of hits is scored against a question's evidence."""
 
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from datasets import Question
+from datasets import ABSENT, CodingQuestion, Question
 
 READ_CHARS = 4_000
 
 
-def by_conversation(question: Question, hits: Sequence[dict]) -> dict[str, float]:
+def by_conversation(question: Question, reply: dict) -> dict[str, float]:
     """Conversations rank by their first hit."""
+    hits = reply["results"]
     ranked = list(dict.fromkeys(hit.get("conversation") for hit in hits))
     gold = question.conversations
     figures = {f"recall@{k}": len(gold.intersection(ranked[:k])) / len(gold) for k in (5, 10)}
@@ -21,10 +22,19 @@ def by_conversation(question: Question, hits: Sequence[dict]) -> dict[str, float
     return figures
 
 
-def by_drawer(gold: Iterable[str], hits: Sequence[dict]) -> dict[str, float]:
-    """Any one of the gold drawers answers the question."""
-    rank = next((rank for rank, hit in enumerate(hits, 1) if hit["drawer_id"] in gold), None)
-    return {f"hit@{k}": float(rank is not None and rank <= k) for k in (1, 5, 10)}
+def by_answer(question: CodingQuestion, reply: dict) -> dict[str, float]:
+    if question.kind == ABSENT:
+        return {"weak if absent": "weak" in reply}
+    first, anywhere = (any(map(question.is_answered_in, _texts(part))) for part in (reply["results"][:1], reply))
+    return {"first hit": first, "in reply": anywhere, "weak": "weak" in reply}
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts(part)
 
 
 def percentages(scored: Iterable[dict[str, float]]) -> dict[str, float]:

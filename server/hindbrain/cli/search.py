@@ -125,6 +125,11 @@ def _hit(number: int, hit: ShownHit, terms: Sequence[str]) -> str:
         body.append(styled("outdated: " + " · ".join(filter(None, facts)), "yellow"))
     body += [dim(hit["call"])] if "call" in hit else []
     body.append(_highlighted(shown, terms) + (dim(" […]") if hit.get("more") or shown != text else ""))
+    if conclusion := hit.get("conclusion"):
+        body += [
+            dim(f"The turn concluded ({conclusion['drawer_id']}):"),
+            indented(printable(conclusion["text"]).strip()),
+        ]
     return f"{number}. {heading(hit, hit.get('stale', False))}\n" + indented("\n".join(body))
 
 

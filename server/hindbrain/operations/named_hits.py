@@ -1,11 +1,13 @@
-"""Puts first the conversations that a query names: by id, by title, or by words that few titles have."""
+"""Puts first what a query names: a commit, a pull request, or a conversation by its id or the words of its title."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from hindbrain.palace.commits import commit_of
 from hindbrain.palace.index.analyser import count_terms
 from hindbrain.palace.index.passages import PROSE_CHARS, cut
+from hindbrain.palace.index.tags import OPENED, SHORT_HASH, pulls_in
 from hindbrain.palace.records import Conversation, Drawer, Filter, Passage
 from hindbrain.palace.store import Store
 from hindbrain.search.hits import Hit
@@ -14,6 +16,8 @@ from hindbrain.search.searcher import Found
 from hindbrain.work.conversations import is_same_title, opening_of
 
 _COULD_BE_AN_ID = re.compile(r"[a-fA-F]{4,}|(?=.*[\d_-])\S{4,}").fullmatch
+_HASHES = re.compile(r"\b[0-9a-f]{7,64}\b").findall
+_MOST_WORDS_WITH_A_NUMBER = 3  # A longer query asks about something in the commit or pull request.
 _MOST_TITLE_TERMS = 30
 _Key = tuple[str, str]  # A conversation's host and id.
 
@@ -24,14 +28,29 @@ def with_named_first(store: Store, query: Query, where: Filter, found: Found, li
     exact = _with_id(store, query.text.strip(), where) or [r[:2] for r in titled if is_same_title(r.title, query.text)]
     are_distinctive = len(query.terms) > 1 and len({record.title for record in titled}) == 1
     named = exact or [record[:2] for record in titled if found.weak or are_distinctive]
-    best = {} if exact else {_key(hit.passage.drawer): hit.passage for hit in reversed(found.hits)}
-    passages = list(filter(None, (best.get(key) or _opening(store, key, where) for key in named[:limit])))
-    if not passages:
+    best = {} if exact else {_key(hit.passage.drawer): hit for hit in reversed(found.hits)}
+    first = _made(store, query, where, found.hits) or [
+        best.get(key) or _opening(store, key, where) for key in named[:limit]
+    ]
+    if not (hits := list(filter(None, first))):
         return found
-    top, shown = max((hit.score for hit in found.hits), default=1.0), {passage.drawer.id for passage in passages}
+    top, shown = max((hit.score for hit in found.hits), default=1.0), {hit.passage.drawer.id for hit in hits}
     # Weak hits would pass for good ones, since the reply is no longer marked.
     rest = [hit for hit in found.hits if not found.weak and hit.passage.drawer.id not in shown]
-    return Found([*(Hit(passage, top) for passage in passages), *rest][:limit], weak=False)
+    return found._replace(hits=[*(hit._replace(score=top) for hit in hits), *rest][:limit], weak=False)
+
+
+def _made(store: Store, query: Query, where: Filter, hits: Sequence[Hit]) -> list[Hit | None]:
+    """The commit with a hash that the query holds, or the call that made it or opened its pull request."""
+    if len(query.subject) > _MOST_WORDS_WITH_A_NUMBER:
+        return []
+    hashes = [name[:SHORT_HASH] for name in _HASHES(query.text.lower())]
+    numbers = [number for _, number in pulls_in(query.text)] or re.findall(r"#(\d{1,9})\b", query.text)
+    commits = [hit.passage.drawer for hit in hits if hit.passage.drawer.kind == "commit"]
+    ids = [drawer.id for drawer in commits if commit_of(drawer).hash[:SHORT_HASH] in hashes]
+    ids += [tag.drawer for tag in store.drawers.tagged("commit", where, hashes)]
+    ids += [tag.drawer for tag in store.drawers.tagged("pull", where, numbers) if tag.value.startswith(OPENED)]
+    return [_start_of(drawer) for drawer in store.drawers.get(ids[:1]).values()]
 
 
 def _with_id(store: Store, text: str, where: Filter) -> Sequence[_Key]:
@@ -58,6 +77,10 @@ def _key(drawer: Drawer) -> _Key:
     return drawer.host, drawer.conversation
 
 
-def _opening(store: Store, key: _Key, where: Filter) -> Passage | None:
+def _opening(store: Store, key: _Key, where: Filter) -> Hit | None:
     drawer = opening_of(store, where._replace(host=key[0], conversation=key[1]))
-    return drawer and Passage(0, drawer, *next(iter(cut(drawer.text, PROSE_CHARS)), (0, 0)))
+    return drawer and _start_of(drawer)
+
+
+def _start_of(drawer: Drawer) -> Hit:
+    return Hit(Passage(0, drawer, *cut(drawer.text, PROSE_CHARS)[0]), 0)

@@ -14,7 +14,7 @@ from hindbrain.operations.facts import ShownFact, describe_fact, facts_named_by
 from hindbrain.operations.named_hits import with_named_first
 from hindbrain.operations.replies import without_empty
 from hindbrain.operations.session import Session
-from hindbrain.palace.index.excerpt import best_window
+from hindbrain.palace.index.excerpt import best_sentences
 from hindbrain.palace.records import Fact, Filter, Passage
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.scripts.locations import personal_path
@@ -27,6 +27,10 @@ from hindbrain.work.outdated import Outdated, outdated
 
 _SHORTEST_USEFUL_CHARS = 200
 _CALL_CHARS = 160
+_TITLE_CHARS = 60
+# Hits from conversations, after the first, are cut to this, or to their share of a larger `max_chars`.
+_LATER_CHARS, _LATER_SHARE = 400, 1 / 20
+_CONCLUSION_SHARE = 0.75  # Of that.
 _USAGE_CHARS = 300
 
 
@@ -44,9 +48,15 @@ class SearchResult(NamedTuple):
     scripts: list[ScriptHit]
 
 
+class Conclusion(TypedDict):
+    drawer_id: str
+    text: str
+
+
 class ShownHit(ShownDrawer):
     text: str
     title: NotRequired[str]  # Of its conversation.
+    conclusion: NotRequired[Conclusion | None]  # Of its turn.
     stale: NotRequired[bool]
     outdated: NotRequired[Outdated | None]
     call: NotRequired[str]
@@ -98,16 +108,13 @@ def find(
     found = session.palace.searcher.search(parsed, where, limit, embedder, preferred_wing, order)
     if order == "relevance" and not where.conversation:
         found = with_named_first(session.store, parsed, where, found, limit)
-    hits: list[Hit] = []
-    room_left = max_chars
-    for passage, score in found.hits:
-        if hits and room_left < min(len(passage.text), _SHORTEST_USEFUL_CHARS):
-            notes.append(f"{len(found.hits) - len(hits)} more hits did not fit in max_chars.")
-            break
-        hits.append(Hit(_fitted(passage, parsed, room_left), score))
-        room_left -= len(hits[-1].passage.text)
+    hits = _fitted(found.hits, parsed.respelt(found.mended) if found.mended else parsed, max_chars)
+    if len(hits) < len(found.hits):
+        notes.append(f"{len(found.hits) - len(hits)} more hits did not fit in max_chars.")
+    notes[:0] = [f'Searched for "{new}", since nothing holds "{old}".' for old, new in found.mended.items()]
     if found.weak:
         notes.insert(0, _why_weak(session, where, bool(hits)))
+    notes[:0] = _better_tool(parsed)
     if where.room or where.kinds or where.source or where.branch or where.speaker or where.conversation:
         return SearchResult(hits, found.weak, notes, [], [])
     facts, scripts = facts_named_by(session, query, where.wings), _scripts(session, query, embedder)
@@ -134,18 +141,47 @@ def _period_of(where: Filter) -> Period | None:
     return Period(times.parse(where.since or "1970-01-01"), times.parse(where.before or "9999-01-01"), "")
 
 
-def _fitted(passage: Passage, query: Query, size: int) -> Passage:
-    start, stop = best_window(passage.text, query.terms, size)
-    return passage._replace(start=passage.start + start, stop=passage.start + stop)
+def _fitted(hits: list[Hit], query: Query, max_chars: int) -> list[Hit]:
+    """The hits' own text comes first, and conclusions get the room that is left."""
+    later, room = max(_LATER_CHARS, int(max_chars * _LATER_SHARE)), max_chars
+
+    def cut(passage: Passage, size: int) -> Passage:
+        nonlocal room
+        start, stop = best_sentences(passage.text, query.terms, min(size, room))
+        room -= stop - start
+        return passage._replace(start=passage.start + start, stop=passage.start + stop)
+
+    fitted: list[Hit] = []
+    for hit in hits:
+        if fitted and room < min(len(hit.passage.text), _SHORTEST_USEFUL_CHARS):
+            break
+        is_whole = not fitted or not hit.passage.drawer.conversation
+        fitted.append(hit._replace(passage=cut(hit.passage, room if is_whole else later)))
+    for at, (passage, score, conclusion) in enumerate(fitted):
+        size = int(later * _CONCLUSION_SHARE) if at else room
+        fitted[at] = Hit(
+            passage, score, cut(conclusion, size) if conclusion and room >= _SHORTEST_USEFUL_CHARS else None
+        )
+    return fitted
 
 
-def _shown(session: Session, passage: Passage, score: float) -> ShownHit:
+def _better_tool(query: Query) -> list[str]:
+    if query.periods and not query.topic and (named := query.periods[0]).words:
+        since, before = (moment.astimezone().date() for moment in (named.start, named.end))
+        return [f"`conversations` lists the work of that time: give it since={since} and before={before}."]
+    if query.asks_where_work_stands:
+        return ["`resume` tells where the work stopped, and `conversations` lists what was worked on."]
+    return []
+
+
+def _shown(session: Session, passage: Passage, score: float, conclusion: Passage | None) -> ShownHit:
     drawer, text = passage.drawer, passage.text
     hit = ShownHit(
         drawer_id=drawer.id,
         text=text,
         **describe(drawer),
-        title=title_over(session, drawer),
+        title=clipped(title_over(session, drawer), _TITLE_CHARS),
+        conclusion=conclusion and Conclusion(drawer_id=conclusion.drawer.id, text=conclusion.text),
         stale=drawer.kind == "file" and is_stale(session.store, drawer.source),
         outdated=outdated(session.store, drawer, text),
         # Output from the middle of a result means little without what printed it.

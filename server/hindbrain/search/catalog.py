@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from hindbrain.base import times
 from hindbrain.base.errors import DamagedIndexError
 from hindbrain.base.names import fold
-from hindbrain.palace.index.passages import CARD_FIELDS, room_code
+from hindbrain.palace.index.passages import CARD_FIELDS, OUTPUT_VOICES, VOICES, room_code
 from hindbrain.palace.records import KINDS, Filter
 from hindbrain.palace.store import Store
 
@@ -18,7 +18,18 @@ Scores = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 
 _CARD = np.dtype([(name, "<" + code) for name, code in CARD_FIELDS])
-_LINKS = {"alive": np.bool_, "previous": np.int32, "next": np.int32}
+_LINKS = {
+    "alive": np.bool_,
+    "previous": np.int32,
+    "next": np.int32,
+    "depth": np.uint8,  # How many passages of its drawer stand before it.
+    "turn": np.int32,  # The passage that opened its turn.
+    "conclusion": np.int32,  # At the passage that opened a turn: the first passage of the last reply.
+}
+_MESSAGE, _TOOL = KINDS.index("message"), KINDS.index("tool")
+_IS_PROMPT_VOICE = np.isin(VOICES, ("person", "document"))
+_IS_OUTPUT_VOICE = np.isin(VOICES, OUTPUT_VOICES)
+_REMARK_TERMS = 20
 _SCOPES_KEPT = 8
 
 
@@ -40,7 +51,10 @@ class Catalog:
         self.size = 1
         types = {name: _CARD[name] for name, _ in CARD_FIELDS if name != "number"} | _LINKS
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(1, kind) for name, kind in types.items()}
-        self._last_message: Numbers = np.zeros(1, np.int32)  # By thread.
+        # These three are by thread.
+        self._last_message: Numbers = np.zeros(1, np.int32)
+        self._last_passage: Numbers = np.zeros(1, np.int32)
+        self._has_calls: Mask = np.zeros(1, np.bool_)
         self._dropped_to = 0
         self._scopes: dict[Filter, Scope] = {}
 
@@ -76,6 +90,33 @@ class Catalog:
         wanted = {fold(self._store.wings.find(wing) or wing) for wing in wings}
         return [number for name, number in self._store.wings.numbers().items() if fold(name) in wanted]
 
+    def is_work(self, passages: Numbers) -> Mask:
+        """Which are from a conversation in which tools were called. In any other, a turn is only two messages."""
+        return np.asarray(self._has_calls[self["thread"][passages]])
+
+    def is_request(self, passages: Numbers) -> Mask:
+        return np.asarray((self["kind"][passages] == _MESSAGE) & _IS_PROMPT_VOICE[self["voice"][passages]])
+
+    def is_output(self, passages: Numbers) -> Mask:
+        """Which are a tool's call or output, and so no prose."""
+        return np.asarray(_IS_OUTPUT_VOICE[self["voice"][passages]])
+
+    def is_pasted_plan(self, passages: Numbers) -> Mask:
+        """An agent's own text opens a conversation only where a host began it with an earlier plan."""
+        opens = self["drawer"][self["turn"][passages]] == self["drawer"][passages]
+        return np.asarray(opens & (self["voice"][passages] == VOICES.index("assistant")) & self.is_work(passages))
+
+    def conclusions(self, passages: Numbers) -> Numbers:
+        """The first passage of the conclusion of each one's turn, or 0."""
+        last = self["conclusion"][self["turn"][passages]]
+        after = np.minimum(last + 1, self.size - 1)
+        # A turn that was cut off ends in a remark such as "Let me run the tests", and then the call.
+        is_followed = (self["kind"][after] == _TOOL) & (self["turn"][after] == self["turn"][last])
+        return np.where(is_followed & (self["distinct"][last] < _REMARK_TERMS), 0, last)
+
+    def is_conclusion(self, passages: Numbers) -> Mask:
+        return np.asarray(self["drawer"][self.conclusions(passages)] == self["drawer"][passages])
+
     def _allowed(self, where: Filter) -> Mask:
         allowed: Mask = self["alive"].copy()
         if where.wings is not None:
@@ -102,22 +143,40 @@ class Catalog:
             if name not in _LINKS:
                 column[numbers] = cards[name]
         self["alive"][numbers] = True
-        self._last_message = grown(self._last_message, int(cards["thread"].max()) + 1)
-        self._link(np.sort(numbers[cards["kind"] == KINDS.index("message")]))
-
-    def _link(self, messages: NDArray[np.intp]) -> None:
-        """Chain the passages of each conversation's messages, passing over its tool calls."""
-        if not len(messages):
-            return
-        messages = messages[np.argsort(self["thread"][messages], kind="stable")]
-        threads = self["thread"][messages]
-        opens = np.concatenate(([True], threads[1:] != threads[:-1]))
-        previous = np.where(opens, self._last_message[threads], np.roll(messages, 1))
-        self["previous"][messages] = previous
-        self["next"][previous] = messages
+        threads = int(cards["thread"].max()) + 1
+        self._last_message, self._last_passage = grown(self._last_message, threads), grown(self._last_passage, threads)
+        self._has_calls = grown(self._has_calls, threads)
+        self._has_calls[cards["thread"][cards["kind"] == _TOOL]] = True
+        passages = numbers[np.lexsort((numbers, cards["thread"]))].astype(np.int32)
+        starts_drawer = self["drawer"][passages] != np.append(0, self["drawer"][passages[:-1]])
+        self["depth"][passages] = np.minimum(np.arange(len(passages)) - _latest(starts_drawer), 255)
+        # Messages are chained to each other, passing over tool calls.
+        messages = passages[self["kind"][passages] == _MESSAGE]
+        self["previous"][messages] = self._chained(messages, self._last_message)[0]
+        self["next"][self["previous"][messages]] = messages
         self["next"][0] = 0
-        closes = np.roll(opens, -1)
-        self._last_message[threads[closes]] = messages[closes]
+        self._divide_into_turns(passages[np.isin(self["kind"][passages], (_MESSAGE, _TOOL))])
+
+    def _divide_into_turns(self, passages: Numbers) -> None:
+        before, starts_thread = self._chained(passages, self._last_passage)
+        is_request = self.is_request(passages)
+        opens = (before == 0) | (is_request & ~self.is_request(before))
+        self["turn"][passages] = np.where(opens, passages, self["turn"][before])[_latest(opens | starts_thread)]
+        replies = passages[(self["kind"][passages] == _MESSAGE) & ~is_request & (self["depth"][passages] == 0)]
+        np.maximum.at(self["conclusion"], self["turn"][replies], replies)
+
+    def _chained(self, passages: Numbers, last: Numbers) -> tuple[Numbers, Mask]:
+        """The one before each in its thread, and which are their thread's first here. `last` is brought up to date."""
+        threads = self["thread"][passages]
+        starts = threads != np.append(-1, threads[:-1])[: len(threads)]
+        before = np.where(starts, last[threads], np.roll(passages, 1))
+        np.maximum.at(last, threads, passages)
+        return before, starts
+
+
+def _latest(marks: Mask) -> NDArray[np.intp]:
+    """For each place, the last marked one up to it."""
+    return np.maximum.accumulate(np.arange(len(marks)) * marks)
 
 
 def grown(array: NDArray[Any], size: int) -> NDArray[Any]:

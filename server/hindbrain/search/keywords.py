@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,12 @@ class KeywordScores(NamedTuple):
     by_thread: Scores
     rarity: dict[str, float]  # Of each term, in the scope.
     matches: list[tuple[Numbers, Scores]]  # For each term, the passages that hold it and their scores.
+    unsaid: list[str]  # The terms that stand nowhere, or only in what tools printed.
+
+    def holding_all(self, terms: Sequence[str]) -> Numbers:
+        holders = dict(zip(self.rarity, (passages for passages, _ in self.matches), strict=True))
+        found = [holders[term] for term in terms if term in holders]
+        return np.asarray(reduce(np.intersect1d, sorted(found, key=len)) if found else [], np.int32)
 
     def by_term(self, groups: Sequence[Numbers]) -> list[Scores]:
         """For each group of passages, their scores with a row for each term."""
@@ -65,12 +72,14 @@ class Keywords:
         by_passage = np.zeros(catalog.size, np.float32)
         by_thread = np.zeros(len(scope.thread_lengths), np.float32)
         mean_thread = float(scope.thread_lengths.sum()) / (scope.thread_count or 1) or 1.0
-        rarities, matches = {}, []
+        rarities, matches, unsaid = {}, [], []
         for term, weight in terms.items():
             passages, counts = self._postings(term)
             if not (inside := scope.allowed.take(passages)).all():
                 passages, counts = passages[inside], counts[inside]
             passages = passages.astype(np.intp)
+            if catalog.is_output(passages).all():
+                unsaid.append(term)
             spoken = counts * (catalog["kind"][passages] == KINDS.index("message"))
             in_thread = np.bincount(catalog["thread"][passages], spoken).astype(np.float32)
             threads = np.flatnonzero(in_thread)
@@ -86,7 +95,8 @@ class Keywords:
             relative_length = catalog["length"][passages] * np.float32(1 / scope.mean_length)
             matches.append((passages, rarities[term] * _saturated(counts, relative_length, SATURATION, LENGTH_EFFECT)))
             by_passage[passages] += matches[-1][1]
-        return KeywordScores(np.flatnonzero(by_passage > 0).astype(np.int32), by_passage, by_thread, rarities, matches)
+        matched = np.flatnonzero(by_passage > 0).astype(np.int32)
+        return KeywordScores(matched, by_passage, by_thread, rarities, matches, unsaid)
 
     def _postings(self, term: str) -> Postings:
         last = self._catalog.size - 1

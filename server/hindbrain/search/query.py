@@ -1,6 +1,7 @@
 """What a query asks for. Any string is valid: no character of it is ever an operator."""
 
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -22,6 +23,11 @@ _FRAMING_TERMS = frozenset(
         " recently recommend remember remind say sort suggest take talk tell thing think time total try type usually"
         " want week year"
     )
+)
+# A query of these alone names no subject, and asks where the work stands.
+_RESUMING_CORE = frozenset(content_terms("leave stop continue resume pick work unfinished progress next"))
+_RESUMING_TERMS = (
+    _RESUMING_CORE | _ASKING_TERMS | _FRAMING_TERMS | {*content_terms("status step still open task thing")}
 )
 _FRAMING_WEIGHT = 0.6
 _DATE_TERM_WEIGHT = 0.3  # A date in a query is mostly about when; its digits are also in every log.
@@ -48,6 +54,27 @@ class Query(NamedTuple):
     def is_personal(self) -> bool:
         """Whether it asks about the user, and not about what the assistant said or how to do something."""
         return bool(_ABOUT_ME(self.text)) and not _ABOUT_YOU(self.text)
+
+    @property
+    def subject(self) -> list[list[str]]:
+        """The terms of each word that says what the query is about."""
+        words = map(content_terms, self.topic.split())
+        return [terms for terms in words if not _FRAMING_TERMS.issuperset(terms)]
+
+    @property
+    def sole_word_terms(self) -> list[str]:
+        """Empty unless the query is about one word, which may be an identifier."""
+        return self.subject[0] if len(self.subject) == 1 else []
+
+    @property
+    def asks_where_work_stands(self) -> bool:
+        return _RESUMING_TERMS.issuperset(self.terms) and not _RESUMING_CORE.isdisjoint(self.terms)
+
+    def respelt(self, words: Mapping[str, str]) -> "Query":
+        text, topic = (
+            re.sub(r"\w+", lambda word: words.get(word[0], word[0]), each) for each in (self.text, self.topic)
+        )
+        return self._replace(text=text, terms=content_terms(text), topic=topic, literals=_literals(topic))
 
     def weight_of(self, term: str) -> float:
         return _DATE_TERM_WEIGHT if term in self.date_terms else _FRAMING_WEIGHT if term in _FRAMING_TERMS else 1.0

@@ -1,7 +1,9 @@
-"""Finds the best passages for a query: gathers candidates and signals, and has `ranking` score them."""
+"""Finds the best passages for a query: gathers candidates and signals, and has `ranker` score them."""
 
 import threading
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,14 +12,17 @@ from hindbrain.base.names import fold
 from hindbrain.palace.index.passages import PROSE_CHARS, VOICES, cut
 from hindbrain.palace.records import Filter, Passage
 from hindbrain.palace.store import Store
-from hindbrain.search import ranker
+from hindbrain.search import ranker, signals
 from hindbrain.search.catalog import Catalog, Numbers, Scope, Scores, best, union
 from hindbrain.search.closeness import Meaning, meaning_of
 from hindbrain.search.embedder import Embedder
-from hindbrain.search.hits import Hit, best_of_each_drawer, is_weak
+from hindbrain.search.hits import Hit, best_of_each_drawer
 from hindbrain.search.keywords import Keywords, KeywordScores
 from hindbrain.search.query import Query
+from hindbrain.search.spelling import mendings
+from hindbrain.search.turns import Turns
 from hindbrain.search.vector_scan import VectorScan
+from hindbrain.search.weakness import is_weak
 
 SEEDS = 500  # Candidates from each of keywords, vectors and dates.
 READ = 40  # The best candidates are read, to look for exact text and for repeats.
@@ -27,6 +32,8 @@ _DAYS_OF_GRACE = (1, 7)
 _FULL_MATCH_SHARE = 0.5
 # A query this long is probably a question, whose answer may be in the message next to a match.
 _TERMS_OF_A_QUESTION = 3
+_CONCLUSION_PASSAGES = 4
+_RARE = 30  # Passages.
 _LEADERS = 100  # The best by keywords and by meaning, whose neighbours are candidates too.
 # In the order of time, a match holds this share of what is rare in the query, and nearly as much as the best one.
 _ENOUGH_OF_THE_QUERY = 0.7
@@ -39,6 +46,13 @@ Order = Literal["relevance", "newest", "oldest"]
 class Found(NamedTuple):
     hits: list[Hit]
     weak: bool
+    mended: Mapping[str, str] = MappingProxyType({})  # Words of the query, and what was searched in their place.
+
+
+class Candidates(NamedTuple):
+    passages: Numbers
+    signals: ranker.Signals
+    traits: ranker.Traits
 
 
 class Searcher:
@@ -67,27 +81,59 @@ class Searcher:
             )
             return found._replace(hits=_in_order(found.hits, order)[:limit])
         with self._lock:
-            if (generation := self._store.index.generation()) != self._generation:
-                self._start_anew(generation)
-            if embedder and embedder.identity != self._scan.model:
-                self._scan = VectorScan(self._store, embedder.identity)
-            self._catalog.refresh()
-            scope = self._catalog.scope(where)
+            scope = self._scope(where, embedder)
             keywords, meaning = self._match(query, scope, embedder)
-            timely = self._first_in_time(query, scope, keywords, order, limit)
-            passages, scores = self._rank(query, scope, keywords, meaning, project, timely)
-            if order != "relevance":
-                # If no text holds the query's words, as with a paraphrase, the best-scored stand in.
-                is_match = (
-                    np.isin(passages, timely) if len(timely) else scores >= _NEARLY_THE_BEST * scores.max(initial=0)
-                )
-                passages, scores = passages[is_match], scores[is_match]
-            ranked = self._best_of_each_drawer(
-                passages, scores, query, limit if order == "relevance" else len(passages)
-            )
-        hits = [hit for hit in ranked if not where.room or fold(hit.passage.drawer.room) == fold(where.room)]
-        weak = is_weak(query, [hit.passage for hit in hits], keywords.rarity, meaning.top_cosine if meaning else 0)
-        return Found(_in_order(hits, order)[:limit], weak)
+            if mended := mendings(self._store, query, scope, keywords):
+                query = query.respelt(mended)
+                keywords, meaning = self._match(query, scope, embedder)
+            if order == "relevance":
+                ranked, turns = self._by_relevance(query, scope, keywords, meaning, project, limit)
+            else:
+                ranked, turns = self._by_time(query, scope, keywords, meaning, order, limit)
+            hits = [hit for hit in ranked if not where.room or fold(hit.passage.drawer.room) == fold(where.room)]
+            top_cosine = meaning.top_cosine if meaning else 0
+            weak = is_weak(query, [hit.passage for hit in hits], keywords, top_cosine, scope.size)
+            hits = list(turns.with_conclusions(_in_order(hits, order)[:limit], where))
+            return Found([*map(turns.widened, hits[:1]), *hits[1:]], weak, mended)
+
+    def candidates(self, query: Query, where: Filter, embedder: Embedder | None) -> Candidates:
+        """What `search` would score. It is for fitting the weights."""
+        with self._lock:
+            scope = self._scope(where, embedder)
+            return self._gather(query, scope, *self._match(query, scope, embedder), "", np.zeros(0, np.int32))
+
+    def _scope(self, where: Filter, embedder: Embedder | None) -> Scope:
+        if (generation := self._store.index.generation()) != self._generation:
+            self._start_anew(generation)
+        if embedder and embedder.identity != self._scan.model:
+            self._scan = VectorScan(self._store, embedder.identity)
+        self._catalog.refresh()
+        return self._catalog.scope(where)
+
+    def _by_relevance(
+        self, query: Query, scope: Scope, keywords: KeywordScores, meaning: Meaning | None, project: str, limit: int
+    ) -> tuple[list[Hit], Turns]:
+        holders = keywords.holding_all(query.sole_word_terms)
+        holders = holders if len(holders) <= _RARE else holders[:0]
+        found = self._gather(query, scope, keywords, meaning, project, holders)
+        scores = self._scores(query, found)
+        # Someone who asks for one rare word wants the text that holds it, whoever said it.
+        scores = scores + np.isin(found.passages, holders) * scores.max(initial=0) * (1 + self.weights.literal)
+        turns = Turns(self._store, self._catalog, found.passages, scores)
+        # Twice the limit leaves enough once conclusions have joined their hits.
+        hits = self._best_of_each_drawer(found.passages, scores, query, 2 * limit)
+        return turns.varied(hits, self.weights.same_turn), turns
+
+    def _by_time(
+        self, query: Query, scope: Scope, keywords: KeywordScores, meaning: Meaning | None, order: Order, limit: int
+    ) -> tuple[list[Hit], Turns]:
+        timely = self._first_in_time(query, scope, keywords, order, limit)
+        found = self._gather(query, scope, keywords, meaning, "", timely)
+        passages, scores = found.passages, self._scores(query, found)
+        # If no text holds the query's words, as with a paraphrase, the best-scored stand in.
+        is_match = np.isin(passages, timely) if len(timely) else scores >= _NEARLY_THE_BEST * scores.max(initial=0)
+        hits = self._best_of_each_drawer(passages[is_match], scores[is_match], query, len(passages))
+        return hits, Turns(self._store, self._catalog, passages, scores)
 
     def _start_anew(self, generation: str) -> None:
         self._generation = generation
@@ -110,8 +156,6 @@ class Searcher:
 
     def _first_in_time(self, query: Query, scope: Scope, keywords: KeywordScores, order: Order, limit: int) -> Numbers:
         """Of all passages that hold the query's words, those of the `limit` newest or oldest drawers."""
-        if order == "relevance":
-            return np.zeros(0, np.int32)
         subject = [term for term in query.terms if query.weight_of(term) == 1] or query.terms
         wanted = {term: keywords.rarity[term] for term in subject if query.topic}
         held = np.zeros(self._catalog.size)
@@ -128,15 +172,18 @@ class Searcher:
         _, firsts = np.unique(drawers, return_index=True)
         return passages[np.isin(drawers, drawers[np.sort(firsts)[:limit]])]
 
-    def _rank(
+    def _gather(
         self, query: Query, scope: Scope, keywords: KeywordScores, meaning: Meaning | None, project: str, also: Numbers
-    ) -> tuple[Numbers, Scores]:
+    ) -> Candidates:
         catalog, weights = self._catalog, self.weights
         project_wings = catalog.wing_numbers((project,)) if project else []
 
-        def worth(passages: Numbers) -> Scores:
+        def traits(passages: Numbers) -> ranker.Traits:
             in_project = np.isin(catalog["wing"][passages], project_wings)
-            return ranker.worth(catalog, passages, in_project, query.is_personal, weights)
+            return signals.traits_of(catalog, passages, in_project, query.is_personal)
+
+        def worth(passages: Numbers) -> Scores:
+            return ranker.worth(traits(passages), weights)
 
         # A common word matches too many passages to compute the worth of each, so the best are taken first.
         matched = best(keywords.matched, keywords.by_passage[keywords.matched], 20 * SEEDS)
@@ -147,27 +194,50 @@ class Searcher:
             seeds.append(self._spread(meaning.related, meaning.closeness * worth(meaning.related)))
             leaders.append(best(meaning.related, meaning.closeness, _LEADERS))
         if meaning or len(query.terms) >= _TERMS_OF_A_QUESTION:
-            seeds.append(self._with_neighbours(union(leaders), scope))
+            seeds += [self._with_neighbours(union(leaders), scope), self._conclusions_of(union(leaders), scope)]
         passages = union(seeds)
+        return Candidates(passages, self._signals(query, scope, keywords, meaning, passages), traits(passages))
+
+    def _signals(
+        self, query: Query, scope: Scope, keywords: KeywordScores, meaning: Meaning | None, passages: Numbers
+    ) -> ranker.Signals:
+        catalog, groups = self._catalog, [passages, *signals.neighbours_of(self._catalog, passages)]
         # Keyword scores are scaled by the best one. If even that holds little of the query, all stay low.
         least_best = _FULL_MATCH_SHARE * sum(keywords.rarity.values()) if meaning else 0.0
         top = float(keywords.by_passage.max())
-        own, *around = keywords.by_term([passages, *ranker.neighbours_of(catalog, passages)])
-        exchange = ranker.in_exchange(own, around)
+        by_words = keywords.by_passage / (max(top, least_best) or 1)
+        closeness = by_words
+        if meaning:
+            closeness = meaning.scores(union([self._with_neighbours(passages, scope), meaning.related]))
+        own = [
+            by_words[each] + self.weights.meaning * np.nan_to_num(closeness[each] - by_words[each]) for each in groups
+        ]
+        by_term, *around = keywords.by_term(groups)
+        exchange = signals.in_exchange(by_term, around)
         conversation = keywords.by_thread[catalog["thread"][passages]] / (keywords.by_thread.max() or 1)
-        signals = ranker.Signals(
-            keywords=keywords.by_passage / (max(top, least_best) or 1),
-            meaning=meaning.scores(union([self._with_neighbours(passages, scope), meaning.related]))
-            if meaning
-            else None,
-            on_subject=meaning.related if meaning else passages,
-            exchange=exchange / (max(float(exchange.max(initial=0)), least_best) or 1),
-            conversation=conversation * min(1.0, top / (least_best or 1e-9)),
-            in_period=self._in_period(query, passages),
-            worth=worth(passages),
+        conversation = conversation * min(1.0, top / (least_best or 1e-9))
+        conversation += signals.dwelling(catalog, passages, meaning.related if meaning else passages, closeness)
+        return ranker.Signals(
+            own[0],
+            signals.from_neighbours(catalog, passages, own),
+            exchange / (max(float(exchange.max(initial=0)), least_best) or 1),
+            np.where(catalog["turn"][passages], conversation, 2 * own[0]),
+            *signals.from_turn(catalog, passages, own[0]),
+            self._in_period(query, passages),
         )
-        score = ranker.score if query.topic else ranker.score_by_time
-        return passages, score(catalog, passages, signals, weights)
+
+    def _scores(self, query: Query, found: Candidates) -> Scores:
+        if query.topic:
+            return ranker.score(found.signals, found.traits, self.weights)
+        by_time = signals.by_time(self._catalog, found.passages, found.signals.in_period, found.signals.own)
+        return np.asarray(by_time * ranker.worth(found.traits, self.weights))
+
+    def _conclusions_of(self, passages: Numbers, scope: Scope) -> Numbers:
+        """The opening passages of their turns' conclusions."""
+        catalog = self._catalog
+        firsts = catalog.conclusions(passages)
+        found = union([firsts[catalog["siblings"][firsts] > depth] + depth for depth in range(_CONCLUSION_PASSAGES)])
+        return found[scope.allowed[found]]
 
     def _spread(self, passages: Numbers, scores: Scores) -> Numbers:
         """The best `SEEDS`, counting a drawer's passages as one so that a huge drawer cannot take every place."""
@@ -176,7 +246,7 @@ class Searcher:
         return union([passages[np.sort(firsts)[:SEEDS]], passages[: SEEDS // 2]])
 
     def _with_neighbours(self, passages: Numbers, scope: Scope) -> Numbers:
-        pool = union([passages, *ranker.neighbours_of(self._catalog, passages)])
+        pool = union([passages, *signals.neighbours_of(self._catalog, passages)])
         return pool[scope.allowed[pool]]
 
     def _said_then(self, query: Query, scope: Scope, keywords: KeywordScores) -> Numbers:
@@ -204,7 +274,7 @@ class Searcher:
         loaded = self._store.index.passages(passages[chosen].tolist())
         pairs = zip(passages[chosen].tolist(), scores[chosen].tolist(), strict=True)
         candidates = (Hit(loaded[number], score) for number, score in pairs if number in loaded)
-        return best_of_each_drawer(candidates, query, self.weights)[:limit]
+        return best_of_each_drawer(candidates, query, self.weights)
 
     def _by_punctuation(self, text: str, where: Filter, limit: int) -> Found:
         hits = []

@@ -126,6 +126,6 @@ def _search_as_typed(session: Session, query: str, filters: Filters) -> AnyReply
             start = max(0, drawer.text.lower().find(fragment.lower()))
             hits[drawer.id] = (drawer, start, start + len(fragment))
     is_by_fragment = bool(hits)
-    for passage, _ in found.hits:
+    for passage, *_ in found.hits:
         hits.setdefault(passage.drawer.id, (passage.drawer, passage.start, passage.stop))
     return {**found._asdict(), "hits": list(hits.values()), "by_fragment": is_by_fragment}

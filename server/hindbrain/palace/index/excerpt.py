@@ -1,11 +1,13 @@
 """Where in a text a query's terms stand."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Collection
 
 from hindbrain.palace.index import analyser
 
 _WORD = re.compile(r"[\w+#\u0300-\u036f\u0e00-\u0eff]+|[\U0001F300-\U0001FAFF]")
+_SENTENCE_END = r"\n+|[.?!] +|。"
 
 
 def matching_spans(text: str, terms: Collection[str]) -> list[tuple[int, int]]:
@@ -38,3 +40,13 @@ def best_window(text: str, terms: Collection[str], size: int) -> tuple[int, int]
     gap = re.compile(r"\s").search(text, start, start + size // 5) if start else None
     start = gap.end() if gap else start
     return start, min(len(text), start + size)
+
+
+def best_sentences(text: str, terms: Collection[str], size: int) -> tuple[int, int]:
+    """Like `best_window`, but of whole lines or sentences, and the earliest among equals."""
+    if len(text) <= size:
+        return 0, len(text)
+    edges = sorted({0, *(gap.end() for gap in re.finditer(_SENTENCE_END, text)), len(text)})
+    runs = [(start, edges[bisect_right(edges, start + size) - 1]) for start in edges]
+    windows = [*(run for run in runs if run[1] - run[0] > size // 2), best_window(text, terms, size)]
+    return max(windows, key=lambda span: len(analyser.count_terms(text[span[0] : span[1]]).keys() & set(terms)))

@@ -5,21 +5,26 @@ Ranking reads a million cards as one array, which is why they are packed bytes a
 
 import struct
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hindbrain.base import names, times
+from hindbrain.palace.calls.prose import prose_in
 from hindbrain.palace.index import analyser
 from hindbrain.palace.index.tags import Tag, tags_of
 from hindbrain.palace.records import KINDS, ROLES, Drawer
+from hindbrain.palace.tool_calls import call_of
 
 # Prose is cut shorter, because a small model blurs a long text. Tool output gets no vectors.
 PROSE_CHARS = 700
 CODE_CHARS = 1_200
 _BREAKS = (("\n\n",), ("\n", ". ", "? ", "! ", "。"), ("; ", ", ", "，"), (" ",))
 
-# A "dump" is what a tool fetched: a file or a page, which nobody in the conversation wrote.
-VOICES = ("person", "assistant", "subagent", "tool", "dump")
+# A "dump" is what a tool fetched: a file or a page, which nobody in the conversation wrote. A "document" is a plan,
+# a commit message or the like, whether it stands in a tool call or was pasted into a prompt.
+VOICES = ("person", "assistant", "subagent", "tool", "dump", "document")
+OUTPUT_VOICES = ("tool", "dump")
+_LEAST_HEADINGS = 3
 
 CARD_FIELDS = (
     ("number", "I"), ("drawer", "I"), ("wing", "I"), ("thread", "I"), ("room", "I"), ("said", "q"),
@@ -69,27 +74,44 @@ def cut(text: str, size: int) -> list[tuple[int, int]]:
 
 
 def index_entries(drawer: Drawer) -> list[IndexEntry]:
-    spans = cut(drawer.text, CODE_CHARS if drawer.kind in ("tool", "file") else PROSE_CHARS)
+    spans = list(_spans(drawer))
     heading = _heading(drawer)
     room, said = room_code(drawer.room), times.epoch_seconds(drawer.said_at)
-    kind_and_voice = KINDS.index(drawer.kind), VOICES.index(_voice(drawer))
     entries = []
-    for start, stop in spans:
+    for start, stop, voice in spans:
         counts = analyser.count_terms(f"{heading} {drawer.text[start:stop]}")
         sizes = (min(size, _LARGEST_COUNT) for size in (counts.total(), len(counts), len(spans)))
-        traits = _TRAITS.pack(room, said, *sizes, *kind_and_voice, drawer.text.find("?", start, stop) >= 0)
+        asks = drawer.text.find("?", start, stop) >= 0
+        traits = _TRAITS.pack(room, said, *sizes, KINDS.index(drawer.kind), VOICES.index(voice), asks)
         tokens = " ".join(analyser.index_tokens(counts))
-        entries.append(IndexEntry(start, stop, tokens, traits, drawer.kind != "tool", () if start else tags_of(drawer)))
+        wants_vector = voice not in OUTPUT_VOICES
+        entries.append(IndexEntry(start, stop, tokens, traits, wants_vector, () if start else tags_of(drawer)))
     return entries
+
+
+def _spans(drawer: Drawer) -> Iterator[tuple[int, int, str]]:
+    """Each with its voice. The prose in a tool call is cut apart from the command and output around it."""
+    text, voice = drawer.text, _voice(drawer)
+    size = CODE_CHARS if drawer.kind in ("tool", "file") else PROSE_CHARS
+    parts, at = [], 0
+    for start, stop in prose_in(call_of(drawer)) if drawer.kind == "tool" else ():
+        parts += [(at, start, size, voice), (start, stop, PROSE_CHARS, "document")]
+        at = stop
+    for first, last, size, voice in [*parts, (at, len(text), size, voice)]:
+        if first < last or not text:
+            yield from ((first + start, first + stop, voice) for start, stop in cut(text[first:last], size))
 
 
 def _voice(drawer: Drawer) -> str:
     if drawer.kind == "tool":
         is_dump = drawer.details.get("action") in ("read", "web") and drawer.details.get("outcome") != "failed"
         return "dump" if is_dump else "tool"
-    if drawer.agent:
+    if drawer.agent or drawer.speaker == "subagent":
         return "subagent"
-    return "assistant" if drawer.kind == "message" and drawer.speaker == "assistant" else "person"
+    if drawer.kind == "message" and drawer.speaker == "assistant":
+        return "assistant"
+    is_pasted = drawer.kind == "message" and drawer.text.count("\n## ") + drawer.text.count("\n### ") >= _LEAST_HEADINGS
+    return "document" if is_pasted else "person"
 
 
 def _heading(drawer: Drawer) -> str:

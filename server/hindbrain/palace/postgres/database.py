@@ -130,9 +130,9 @@ class PostgresDatabase:
     def remove_keywords(self, entries: Sequence[tuple[int, str]]) -> None:
         self.rows("DELETE FROM keywords WHERE passage = ANY(?::bigint[])", [[passage for passage, _ in entries]])
 
-    def postings(self, token: str, after: int) -> str:
+    def postings(self, tokens: Sequence[str], after: int) -> str:
         sql = "SELECT string_agg(passage::text, ',') FROM keywords WHERE tokens @@ ?::tsquery AND passage > ?"
-        return (token and one(self, sql, [_quoted(token), after])) or ""
+        return (any(tokens) and one(self, sql, [" | ".join(map(_quoted, tokens)), after])) or ""
 
     def check_keywords(self) -> None:
         for table in migrations.DERIVED_TABLES:

@@ -102,11 +102,11 @@ class Index:
 
     def postings(self, token: str, after: int) -> str:
         """The passages that hold a token, as comma-separated numbers: the fastest form that databases hand over."""
-        return self._database.postings(token, after)
+        return self._database.postings([token], after)
 
-    def holding(self, term: str) -> str:
-        """Like `postings`, however often the term occurs."""
-        return ",".join(filter(None, (self.postings(term + mark, 0) for mark in analyser.COUNT_MARKS)))
+    def holding(self, *terms: str) -> str:
+        """Like `postings`, for the passages that hold any of the terms, however often."""
+        return self._database.postings([term + mark for term in terms for mark in analyser.COUNT_MARKS] or [""], 0)
 
     def passages(self, numbers: Sequence[int]) -> dict[int, Passage]:
         rows = rows_for(self._database, SELECT_PASSAGES + " WHERE p.num IN ({})", numbers)

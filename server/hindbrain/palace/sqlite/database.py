@@ -141,9 +141,9 @@ class SqliteDatabase:
     def remove_keywords(self, entries: Sequence[tuple[int, str]]) -> None:
         self.run_many("INSERT INTO keywords (keywords, rowid, tokens) VALUES ('delete', ?, ?)", entries)
 
-    def postings(self, token: str, after: int) -> str:
+    def postings(self, tokens: Sequence[str], after: int) -> str:
         sql = "SELECT group_concat(rowid) FROM keywords WHERE keywords MATCH ? AND rowid > ?"
-        return self.rows(sql, [_quoted(token), after])[0][0] or ""
+        return self.rows(sql, [" OR ".join(map(_quoted, tokens)), after])[0][0] or ""
 
     def check_keywords(self) -> None:
         with self.writing(durable=False):
