@@ -126,7 +126,7 @@ def test_the_demo_answers_its_questions_and_leaves_no_palace(model, home):
     done = hindbrain("demo")
     assert (done.returncode, done.stderr) == (0, "")
     answers = [step.split("\n", 1)[1] for step in done.stdout.split("▶ ")[2:]]
-    words = ["Postgres", "Clearance", "PhantomDepartureError", "2025-05", "fix/night-sailing  1 commit"]
+    words = ["offline about four hours", "Clearance", "PhantomDepartureError", "2025-05", "fix/night-sailing  1 commit"]
     words += ["[pending] Add a test for the repeated hour", "count departures from noon minus twelve hours"]
     words += ["Varied: 120", "tests pass", "longest_gap.py", "13:05"]
     for answer, word in zip(answers, words, strict=True):
