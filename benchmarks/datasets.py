@@ -1,4 +1,4 @@
-"""Questions about coding histories, and LoCoMo and LongMemEval as haystacks. No label reaches the text that is mined."""
+"""Questions about coding histories; LoCoMo and LongMemEval as haystacks. No label reaches the text that is mined."""
 
 import hashlib
 import json

@@ -58,7 +58,7 @@ def _wings(wing: str) -> tuple[str, ...] | None:
 
 
 def fitted(examples: Sequence[Example]) -> ranker.Weights:
-    """By Adam, on gradients from finite differences. It starts from even weights, so the shipped ones do not leak in."""
+    """By Adam, on gradients from finite differences. It starts from even weights, not from the shipped ones."""
     table = np.stack([example.table for example in examples], axis=1)
     signals, traits = np.split(table, [len(ranker.Signals._fields)])
     is_evidence, names = np.array([e.is_evidence for e in examples]), [e.suite for e in examples]

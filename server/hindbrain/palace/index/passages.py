@@ -97,9 +97,9 @@ def _spans(drawer: Drawer) -> Iterator[tuple[int, int, str]]:
     for start, stop in prose_in(call_of(drawer)) if drawer.kind == "tool" else ():
         parts += [(at, start, size, voice), (start, stop, PROSE_CHARS, "document")]
         at = stop
-    for first, last, size, voice in [*parts, (at, len(text), size, voice)]:
+    for first, last, chars, said_by in [*parts, (at, len(text), size, voice)]:
         if first < last or not text:
-            yield from ((first + start, first + stop, voice) for start, stop in cut(text[first:last], size))
+            yield from ((first + start, first + stop, said_by) for start, stop in cut(text[first:last], chars))
 
 
 def _voice(drawer: Drawer) -> str:
