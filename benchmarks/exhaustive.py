@@ -51,7 +51,7 @@ class Exhaustive(Searcher):
     def _with_neighbours(self, passages: Numbers, scope: Scope) -> Numbers:
         return passages
 
-    def _spread(self, passages: Numbers, scores: Scores, count: int) -> Numbers:
+    def _spread(self, passages: Numbers, scores: Scores) -> Numbers:
         return passages[:0]  # `_said_then` has them.
 
     def _best_of_each_drawer(self, passages: Numbers, scores: Scores, *others: object) -> list[Hit]:

@@ -1,5 +1,7 @@
 """A hit within its turn: what it brings, and which hits are kept apart."""
 
+import re
+
 import pytest
 
 from hindbrain.operations.mine import mine
@@ -7,6 +9,7 @@ from hindbrain.operations.search import search
 from hindbrain.palace.index.passages import index_entries
 from hindbrain.palace.records import Filter
 from hindbrain.search.catalog import Catalog
+from hindbrain.viewer.pages import _search_as_typed
 from support.transcripts import append, assistant, claude, run, tool, user, write
 
 SYMPTOM = "The kiosk freezes whenever the ferry timetable reloads."
@@ -100,3 +103,34 @@ def test_later_hits_are_cut_to_whole_sentences_that_match(session, home):
     first, second = (hit["text"] for hit in search(session, "slipway floods")["results"])
     assert len(second) <= 400 < len(first)
     assert second.startswith("Nothing") and second.endswith("slipway floods.")
+
+
+def test_a_turn_is_cut_off_even_if_another_conversation_was_stored_before_its_call(session, home):
+    mined(session, home, *TURN[:2])
+    mined(session, home, "Now the fares.", name="b")
+    append(home / "a.jsonl", claude(*TURN[:3], session="a")[2:])
+    mine(session, [str(home / "a.jsonl")])
+    assert "conclusion" not in search(session, "kiosk freezes", speaker="user")["results"][0]
+
+
+def test_a_reply_that_is_rewritten_does_not_conclude_a_later_turn(session, home):
+    mined(session, home, *TURN, user("Now the fares."), run("ls"), assistant("They rise in May."))
+    session.writer.revise(lambda text, _: text.replace("download", "fetch"))
+    (hit,) = search(session, "fares", speaker="user")["results"]
+    assert hit["conclusion"]["text"] == "They rise in May."
+
+
+def test_the_viewer_lists_a_conclusion_that_matches(session, home):
+    mined(session, home, *TURN[:3], assistant("The kiosk held a lock."))
+    hits = _search_as_typed(session, "kiosk freezes ferry timetable reloads", {})["hits"]
+    assert [drawer.text for drawer, *_ in hits[:2]] == [SYMPTOM, "The kiosk held a lock."]
+
+
+def test_a_word_that_is_mended_into_a_stop_word_is_still_searched(session, home):
+    mined(session, home, "It is about the fares.")
+    assert [hit["text"] for hit in search(session, "aboutt")["results"]] == ["It is about the fares."]
+
+
+def test_the_days_that_are_offered_for_part_of_a_day_include_it(session):
+    since, before = re.findall(r"=([\d-]+)", search(session, "2 hours ago")["note"])
+    assert since < before

@@ -199,7 +199,7 @@ def mempalace_check_duplicate(call: Call, content: str, threshold: float = 0.9) 
         raise HindbrainError(f"threshold is {threshold:g}, but must be from 0 to 1.")
     text = notes.checked_text(call.session, content, "content")
     found = find(call.session, text[: limits.QUERY_CHARS], {}, limit=20, max_chars=limits.REPLY_CHARS)
-    candidates = [hit.passage.drawer for hit in found.hits]
+    candidates = [passage.drawer for hit in found.hits for passage in (hit.passage, hit.conclusion) if passage]
     matches = [
         Similar(id=d.id, wing=d.wing, room=d.room, similarity=similarity, content=d.text[:_SHOWN_CHARS])
         for d in candidates

@@ -2,7 +2,7 @@
 
 import os
 import time
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple, NotRequired, Required, TypedDict, Unpack
 
 from hindbrain.base import limits, times
@@ -167,7 +167,8 @@ def _fitted(hits: list[Hit], query: Query, max_chars: int) -> list[Hit]:
 
 def _better_tool(query: Query) -> list[str]:
     if query.periods and not query.topic and (named := query.periods[0]).words:
-        since, before = (moment.astimezone().date() for moment in (named.start, named.end))
+        since, last = (moment.astimezone().date() for moment in (named.start, named.end - timedelta.resolution))
+        before = last + timedelta(days=1)
         return [f"`conversations` lists the work of that time: give it since={since} and before={before}."]
     if query.asks_where_work_stands:
         return ["`resume` tells where the work stopped, and `conversations` lists what was worked on."]

@@ -23,6 +23,7 @@ _LINKS = {
     "previous": np.int32,
     "next": np.int32,
     "depth": np.uint8,  # How many passages of its drawer stand before it.
+    "precedes_call": np.bool_,
     "turn": np.int32,  # The passage that opened its turn.
     "conclusion": np.int32,  # At the passage that opened a turn: the first passage of the last reply.
 }
@@ -109,10 +110,8 @@ class Catalog:
     def conclusions(self, passages: Numbers) -> Numbers:
         """The first passage of the conclusion of each one's turn, or 0."""
         last = self["conclusion"][self["turn"][passages]]
-        after = np.minimum(last + 1, self.size - 1)
         # A turn that was cut off ends in a remark such as "Let me run the tests", and then the call.
-        is_followed = (self["kind"][after] == _TOOL) & (self["turn"][after] == self["turn"][last])
-        return np.where(is_followed & (self["distinct"][last] < _REMARK_TERMS), 0, last)
+        return np.where(self["precedes_call"][last] & (self["distinct"][last] < _REMARK_TERMS), 0, last)
 
     def is_conclusion(self, passages: Numbers) -> Mask:
         return np.asarray(self["drawer"][self.conclusions(passages)] == self["drawer"][passages])
@@ -159,10 +158,13 @@ class Catalog:
 
     def _divide_into_turns(self, passages: Numbers) -> None:
         before, starts_thread = self._chained(passages, self._last_passage)
+        self["precedes_call"][before[self["kind"][passages] == _TOOL]] = True
         is_request = self.is_request(passages)
         opens = (before == 0) | (is_request & ~self.is_request(before))
         self["turn"][passages] = np.where(opens, passages, self["turn"][before])[_latest(opens | starts_thread)]
         replies = passages[(self["kind"][passages] == _MESSAGE) & ~is_request & (self["depth"][passages] == 0)]
+        # A rewritten drawer is stored anew, after turns that it has nothing to do with.
+        replies = replies[self["said"][replies] >= self["said"][self["turn"][replies]]]
         np.maximum.at(self["conclusion"], self["turn"][replies], replies)
 
     def _chained(self, passages: Numbers, last: Numbers) -> tuple[Numbers, Mask]:

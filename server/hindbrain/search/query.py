@@ -74,7 +74,7 @@ class Query(NamedTuple):
         text, topic = (
             re.sub(r"\w+", lambda word: words.get(word[0], word[0]), each) for each in (self.text, self.topic)
         )
-        return self._replace(text=text, terms=content_terms(text), topic=topic, literals=_literals(topic))
+        return self._replace(text=text, terms=_terms(text), topic=topic, literals=_literals(topic))
 
     def weight_of(self, term: str) -> float:
         return _DATE_TERM_WEIGHT if term in self.date_terms else _FRAMING_WEIGHT if term in _FRAMING_TERMS else 1.0
@@ -86,12 +86,16 @@ def parse_query(text: str, now: datetime | None, within: Period | None = None) -
     without_dates = text
     for words in {period.words for period in periods}:
         without_dates = without_dates.replace(words, " ")
-    terms = content_terms(text) or list(analyser.count_terms(text))
+    terms = _terms(text)
     date_terms = frozenset(terms) - analyser.count_terms(without_dates).keys()
     if (periods or within) and text.strip() and _ASKING_TERMS.issuperset(content_terms(without_dates)):
         spelled = [term for term in terms if term in date_terms]
         return Query(text, spelled, date_terms, "", [], periods or [period for period in [within] if period])
     return Query(text, terms, date_terms, without_dates, _literals(without_dates), periods)
+
+
+def _terms(text: str) -> list[str]:
+    return content_terms(text) or list(analyser.count_terms(text))
 
 
 def _literals(text: str) -> list[str]:

@@ -12,6 +12,8 @@ from hindbrain.operations.search import find
 from hindbrain.operations.session import Session
 from hindbrain.operations.suggestions import last_suggested
 from hindbrain.palace.facts import starts
+from hindbrain.palace.index.excerpt import matching_spans
+from hindbrain.palace.index.stop_words import content_terms
 from hindbrain.palace.records import Drawer
 from hindbrain.viewer import listings
 from hindbrain.viewer.charts import fact_spans
@@ -126,6 +128,10 @@ def _search_as_typed(session: Session, query: str, filters: Filters) -> AnyReply
             start = max(0, drawer.text.lower().find(fragment.lower()))
             hits[drawer.id] = (drawer, start, start + len(fragment))
     is_by_fragment = bool(hits)
-    for passage, *_ in found.hits:
-        hits.setdefault(passage.drawer.id, (passage.drawer, passage.start, passage.stop))
+    terms = content_terms(query)
+    for hit in found.hits:
+        # A conclusion that matches comes with its turn's hit, and not as one of its own.
+        is_match = hit.conclusion and matching_spans(hit.conclusion.text, terms)
+        for passage in filter(None, (hit.passage, hit.conclusion if is_match else None)):
+            hits.setdefault(passage.drawer.id, (passage.drawer, passage.start, passage.stop))
     return {**found._asdict(), "hits": list(hits.values()), "by_fragment": is_by_fragment}
