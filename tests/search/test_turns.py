@@ -134,3 +134,11 @@ def test_a_word_that_is_mended_into_a_stop_word_is_still_searched(session, home)
 def test_the_days_that_are_offered_for_part_of_a_day_include_it(session):
     since, before = re.findall(r"=([\d-]+)", search(session, "2 hours ago")["note"])
     assert since < before
+
+
+def test_a_rewritten_prompt_still_opens_its_own_turn(session, home):
+    mined(session, home, *TURN, user("Now the fares, Quillfeather."), run("ls"), assistant("They rise in May."))
+    search(session, "kiosk")
+    session.writer.revise(lambda text, *_: text.replace("Quillfeather", "someone"))
+    for query, conclusion in (("kiosk freezes", CAUSE), ("fares someone", "They rise in May.")):
+        assert search(session, query, speaker="user")["results"][0]["conclusion"]["text"] == conclusion

@@ -20,7 +20,7 @@ def test_a_slip_is_mended_and_the_note_says_so(session, home, typed):
     mined(session, home, a=["The kubernetes rollout stalled."], b=["The rollout of the kiosks went well."])
     reply = search(session, f"{typed} rollout")
     assert reply["results"][0]["conversation"] == "a"
-    assert f'Searched for "kubernetes", since nothing holds "{typed}".' in reply["note"]
+    assert f'Searched for "kubernetes", since "{typed}" was not found.' in reply["note"]
 
 
 def test_the_rest_of_the_query_chooses_between_near_words(session, home):
@@ -69,6 +69,7 @@ def test_a_commit_or_pull_request_gives_the_call_that_made_it(session, home, que
     ("query", "pointer"),
     [
         ("where did we leave off?", "`resume`"),
+        ("where did we leave off with the spare key", "`resume`"),
         ("what was I working on", "`resume`"),
         ("what did I do in March 2025", "`conversations` lists the work of that time: give it since=2025-03-01"),
         ("where did we leave the spare key", None),
@@ -84,3 +85,20 @@ def test_a_question_about_the_state_of_the_work_is_pointed_elsewhere(session, ho
 def test_a_word_that_nobody_said_counts_against_a_match_only_in_a_large_palace():
     assert _coverage_needed(0.6, 0.5, 200) == _coverage_needed(0.6, 0, 200)
     assert _coverage_needed(0.6, 0, 50_000) < 0.1 < 0.35 < _coverage_needed(0.6, 0.5, 50_000)
+
+
+def test_a_ticket_finds_only_itself_even_if_just_a_tool_printed_it(model, session, home):
+    talks = {f"t{n}": ["Go.", run("ls"), assistant(f"I finished ticket ENT-{n} today.")] for n in range(290, 296)}
+    mined(session, home, only=["Go.", run("tracker list", "ENT-297 open")], **talks)
+    assert [hit["conversation"] for hit in search(session, "what did we do for ENT-297")["results"]] == ["only"]
+    assert search(session, "ENT-9999")["weak"]
+
+
+def test_a_slip_is_mended_into_another_form_of_the_word(session):
+    add_drawer(session, "Releases are cut on Tuesdays only.")
+    assert "Tuesdays" in search(session, "Tuseday")["results"][0]["text"]
+
+
+def test_the_note_says_when_no_hit_is_from_the_time_asked_about(session, home):
+    mined(session, home, a=["The winch is oiled."])
+    assert "No hit is from the time" in search(session, "the winch in May 2019")["note"]

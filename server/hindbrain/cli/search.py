@@ -128,7 +128,7 @@ def _hit(number: int, hit: ShownHit, terms: Sequence[str]) -> str:
     if conclusion := hit.get("conclusion"):
         body += [
             dim(f"The turn concluded ({conclusion['drawer_id']}):"),
-            indented(printable(conclusion["text"]).strip()),
+            indented(printable(conclusion["text"]) + (dim(" […]") if conclusion.get("more") else "")),
         ]
     return f"{number}. {heading(hit, hit.get('stale', False))}\n" + indented("\n".join(body))
 

@@ -51,6 +51,7 @@ class SearchResult(NamedTuple):
 class Conclusion(TypedDict):
     drawer_id: str
     text: str
+    more: NotRequired[bool]
 
 
 class ShownHit(ShownDrawer):
@@ -111,7 +112,11 @@ def find(
     hits = _fitted(found.hits, parsed.respelt(found.mended) if found.mended else parsed, max_chars)
     if len(hits) < len(found.hits):
         notes.append(f"{len(found.hits) - len(hits)} more hits did not fit in max_chars.")
-    notes[:0] = [f'Searched for "{new}", since nothing holds "{old}".' for old, new in found.mended.items()]
+    elif any(whole.conclusion and not cut.conclusion for whole, cut in zip(found.hits, hits, strict=True)):
+        notes.append("A conclusion did not fit in max_chars.")
+    if hits and parsed.topic and parsed.periods and not any(parsed.names_time_of(hit.passage) for hit in hits):
+        notes.append("No hit is from the time that the query names.")
+    notes[:0] = [f'Searched for "{new}", since "{old}" was not found.' for old, new in found.mended.items()]
     if found.weak:
         notes.insert(0, _why_weak(session, where, bool(hits)))
     notes[:0] = _better_tool(parsed)
@@ -182,7 +187,7 @@ def _shown(session: Session, passage: Passage, score: float, conclusion: Passage
         text=text,
         **describe(drawer),
         title=clipped(title_over(session, drawer), _TITLE_CHARS),
-        conclusion=conclusion and Conclusion(drawer_id=conclusion.drawer.id, text=conclusion.text),
+        conclusion=conclusion and _concluded(conclusion),
         stale=drawer.kind == "file" and is_stale(session.store, drawer.source),
         outdated=outdated(session.store, drawer, text),
         # Output from the middle of a result means little without what printed it.
@@ -196,6 +201,11 @@ def _shown(session: Session, passage: Passage, score: float, conclusion: Passage
     return without_empty(hit)
 
 
+def _concluded(passage: Passage) -> Conclusion:
+    is_cut = len(passage.text) < len(passage.drawer.text)
+    return without_empty(Conclusion(drawer_id=passage.drawer.id, text=passage.text.strip(), more=is_cut))
+
+
 def _why_weak(session: Session, where: Filter, has_hits: bool) -> str:
     if has_hits:
         return "Nothing matched well, so these hits may be unrelated."
@@ -203,6 +213,8 @@ def _why_weak(session: Session, where: Filter, has_hits: bool) -> str:
         return "Nothing is stored yet where this token can read."
     if session.store.drawers.is_empty():
         return f"The palace at {session.store.location} is empty or does not exist. Mining fills it."
+    if where.kinds == ("commit",) and not session.store.drawers.newest(Filter(where.wings, kinds=where.kinds), 1):
+        return "No commits are stored. `hindbrain mine --mode git` takes them in."
     for field in ("room", "branch", "speaker"):
         name = getattr(where, field)
         if name and not session.store.drawers.newest(Filter(where.wings, **{field: name}), 1):

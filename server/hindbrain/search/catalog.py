@@ -52,10 +52,7 @@ class Catalog:
         self.size = 1
         types = {name: _CARD[name] for name, _ in CARD_FIELDS if name != "number"} | _LINKS
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(1, kind) for name, kind in types.items()}
-        # These three are by thread.
-        self._last_message: Numbers = np.zeros(1, np.int32)
-        self._last_passage: Numbers = np.zeros(1, np.int32)
-        self._has_calls: Mask = np.zeros(1, np.bool_)
+        self._has_calls: Mask = np.zeros(1, np.bool_)  # By thread.
         self._dropped_to = 0
         self._scopes: dict[Filter, Scope] = {}
 
@@ -68,12 +65,14 @@ class Catalog:
         packed = self._store.index.cards(self.size - 1)
         if len(packed) % _CARD.itemsize:
             raise DamagedIndexError("The search index is damaged. The text is safe: run `hindbrain reindex`.")
-        if packed:
-            self._take(np.frombuffer(packed, _CARD))
+        changed = self._take(np.frombuffer(packed, _CARD)) if packed else np.zeros(0, np.intp)
         if dropped:
             self._dropped_to = dropped[-1][0]
-            self["alive"][[passage for _, passage in dropped if passage < self.size]] = False
-        if packed or dropped:
+            gone = np.array([passage for _, passage in dropped if passage < self.size], np.intp)
+            self["alive"][gone] = False
+            changed = np.append(changed, gone)
+        if len(changed):
+            self._link(self["thread"][changed])
             self._scopes.clear()
 
     def scope(self, where: Filter) -> Scope:
@@ -82,7 +81,7 @@ class Catalog:
                 del self._scopes[next(iter(self._scopes))]
             allowed = self._allowed(where)
             lengths = self["length"][allowed]
-            by_thread = np.bincount(self["thread"][allowed], lengths, len(self._last_message)).astype(np.float32)
+            by_thread = np.bincount(self["thread"][allowed], lengths, len(self._has_calls)).astype(np.float32)
             mean = float(lengths.mean()) if len(lengths) else 0.0
             self._scopes[where] = Scope(allowed, len(lengths), mean or 1.0, by_thread, int(np.count_nonzero(by_thread)))
         return self._scopes[where]
@@ -134,7 +133,7 @@ class Catalog:
             allowed &= matching
         return allowed
 
-    def _take(self, cards: NDArray[Any]) -> None:
+    def _take(self, cards: NDArray[Any]) -> NDArray[np.intp]:
         numbers = cards["number"].astype(np.intp)
         self.size = max(self.size, int(numbers.max()) + 1)
         for name, column in self._columns.items():
@@ -142,38 +141,41 @@ class Catalog:
             if name not in _LINKS:
                 column[numbers] = cards[name]
         self["alive"][numbers] = True
-        threads = int(cards["thread"].max()) + 1
-        self._last_message, self._last_passage = grown(self._last_message, threads), grown(self._last_passage, threads)
-        self._has_calls = grown(self._has_calls, threads)
-        self._has_calls[cards["thread"][cards["kind"] == _TOOL]] = True
-        passages = numbers[np.lexsort((numbers, cards["thread"]))].astype(np.int32)
-        starts_drawer = self["drawer"][passages] != np.append(0, self["drawer"][passages[:-1]])
-        self["depth"][passages] = np.minimum(np.arange(len(passages)) - _latest(starts_drawer), 255)
-        # Messages are chained to each other, passing over tool calls.
-        messages = passages[self["kind"][passages] == _MESSAGE]
-        self["previous"][messages] = self._chained(messages, self._last_message)[0]
+        self._has_calls = grown(self._has_calls, int(cards["thread"].max()) + 1)
+        numbers = np.sort(numbers)
+        starts_drawer = self["drawer"][numbers] != np.append(0, self["drawer"][numbers[:-1]])
+        self["depth"][numbers] = np.minimum(np.arange(len(numbers)) - _latest(starts_drawer), 255)
+        return numbers
+
+    def _link(self, threads: Numbers) -> None:
+        """Chains these conversations' messages and divides them into turns, all over again."""
+        is_changed = np.zeros(len(self._has_calls), np.bool_)
+        is_changed[threads] = True
+        is_said = (self["kind"] == _MESSAGE) | (self["kind"] == _TOOL)
+        passages = np.flatnonzero(is_changed[self["thread"]] & self["alive"] & is_said).astype(np.int32)
+        # A rewritten drawer gets new numbers, so time comes first.
+        passages = passages[np.lexsort((self["said"][passages], self["thread"][passages]))]
+        is_call, before = self["kind"][passages] == _TOOL, self._before(passages)
+        self._has_calls[threads] = False
+        self._has_calls[self["thread"][passages[is_call]]] = True
+        for column in ("next", "precedes_call", "conclusion"):
+            self[column][passages] = 0
+        messages = passages[~is_call]
+        self["previous"][messages] = self._before(messages)
         self["next"][self["previous"][messages]] = messages
         self["next"][0] = 0
-        self._divide_into_turns(passages[np.isin(self["kind"][passages], (_MESSAGE, _TOOL))])
-
-    def _divide_into_turns(self, passages: Numbers) -> None:
-        before, starts_thread = self._chained(passages, self._last_passage)
-        self["precedes_call"][before[self["kind"][passages] == _TOOL]] = True
+        self["precedes_call"][before[is_call]] = True
         is_request = self.is_request(passages)
-        opens = (before == 0) | (is_request & ~self.is_request(before))
-        self["turn"][passages] = np.where(opens, passages, self["turn"][before])[_latest(opens | starts_thread)]
-        replies = passages[(self["kind"][passages] == _MESSAGE) & ~is_request & (self["depth"][passages] == 0)]
-        # A rewritten drawer is stored anew, after turns that it has nothing to do with.
-        replies = replies[self["said"][replies] >= self["said"][self["turn"][replies]]]
-        np.maximum.at(self["conclusion"], self["turn"][replies], replies)
+        self["turn"][passages] = passages[_latest((before == 0) | (is_request & ~self.is_request(before)))]
+        replies = passages[~is_call & ~is_request & (self["depth"][passages] == 0)]
+        turns = self["turn"][replies]
+        is_last = turns != np.append(turns[1:], 0)[: len(turns)]
+        self["conclusion"][turns[is_last]] = replies[is_last]
 
-    def _chained(self, passages: Numbers, last: Numbers) -> tuple[Numbers, Mask]:
-        """The one before each in its thread, and which are their thread's first here. `last` is brought up to date."""
-        threads = self["thread"][passages]
-        starts = threads != np.append(-1, threads[:-1])[: len(threads)]
-        before = np.where(starts, last[threads], np.roll(passages, 1))
-        np.maximum.at(last, threads, passages)
-        return before, starts
+    def _before(self, passages: Numbers) -> Numbers:
+        """Of passages in the order of their threads, the one before each in its thread, or 0."""
+        before = np.append(np.int32(0), passages)[:-1]
+        return np.asarray(before * (self["thread"][before] == self["thread"][passages]))
 
 
 def _latest(marks: Mask) -> NDArray[np.intp]:

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import NamedTuple
 
+from hindbrain.base import times
 from hindbrain.base.names import fold_entity
 from hindbrain.palace.index import analyser
 from hindbrain.palace.index.analyser import is_unspaced
 from hindbrain.palace.index.stop_words import STOP_WORDS, content_terms
+from hindbrain.palace.records import Passage
 from hindbrain.search.dates import Period, named_periods
 
 _MOST_LITERALS = 8
@@ -31,7 +33,12 @@ _RESUMING_TERMS = (
 )
 _FRAMING_WEIGHT = 0.6
 _DATE_TERM_WEIGHT = 0.3  # A date in a query is mostly about when; its digits are also in every log.
-_ABOUT_ME = re.compile(r"(?i)(?<![\w./-])(?:(?<!how do )(?<!how can )i|my)(?![\w/-])").search
+_LEFT_OFF = re.compile(r"(?i)\b(?:we|i|you) (?:leave|left) off\b|\bcatch (?:me|us) up\b").search
+_NUMBERED = re.compile(r"\b[A-Z]{2,}-\d+\b|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b").search
+# An agent that asks on the user's behalf writes "the user".
+_ABOUT_ME = re.compile(
+    r"(?i)(?<![\w./-])(?:(?<!how do )(?<!how can )i|my|the user (?:want|prefer|like|say|said|ask)\w*)(?![\w/-])"
+).search
 _ABOUT_YOU = re.compile(r"(?i)\b(?:your|did you|you (?:\w+ed|said|told|gave|made|wrote|found|ran))\b").search
 _AROUND_A_WORD = "\"'`“”‘’()[]{},;?!"
 # What makes a word code: punctuation inside or before it, a trailing + or #, or a capital after a small letter.
@@ -64,11 +71,23 @@ class Query(NamedTuple):
     @property
     def sole_word_terms(self) -> list[str]:
         """Empty unless the query is about one word, which may be an identifier."""
-        return self.subject[0] if len(self.subject) == 1 else []
+        terms = self.subject[0] if len(self.subject) == 1 else []
+        # A hash is written at many lengths, and all share its short form.
+        return terms[1:] if len(terms) == 2 and terms[0][: analyser.SHORT_HASH_CHARS] == terms[1] else terms
+
+    @property
+    def is_a_number(self) -> bool:
+        """Whether its one word is a hash or a ticket's id, such as ENT-297."""
+        return bool(self.sole_word_terms and _NUMBERED(self.topic))
 
     @property
     def asks_where_work_stands(self) -> bool:
-        return _RESUMING_TERMS.issuperset(self.terms) and not _RESUMING_CORE.isdisjoint(self.terms)
+        is_bare = _RESUMING_TERMS.issuperset(self.terms) and not _RESUMING_CORE.isdisjoint(self.terms)
+        return is_bare or bool(_LEFT_OFF(self.text))
+
+    def names_time_of(self, passage: Passage) -> bool:
+        said = times.parse(passage.drawer.said_at)
+        return any(period.start <= said < period.end for period in self.periods)
 
     def respelt(self, words: Mapping[str, str]) -> "Query":
         text, topic = (

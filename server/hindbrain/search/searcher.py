@@ -33,7 +33,6 @@ _FULL_MATCH_SHARE = 0.5
 # A query this long is probably a question, whose answer may be in the message next to a match.
 _TERMS_OF_A_QUESTION = 3
 _CONCLUSION_PASSAGES = 4
-_RARE = 30  # Passages.
 _LEADERS = 100  # The best by keywords and by meaning, whose neighbours are candidates too.
 # In the order of time, a match holds this share of what is rare in the query, and nearly as much as the best one.
 _ENOUGH_OF_THE_QUERY = 0.7
@@ -114,14 +113,14 @@ class Searcher:
         self, query: Query, scope: Scope, keywords: KeywordScores, meaning: Meaning | None, project: str, limit: int
     ) -> tuple[list[Hit], Turns]:
         holders = keywords.holding_all(query.sole_word_terms)
-        holders = holders if len(holders) <= _RARE else holders[:0]
-        found = self._gather(query, scope, keywords, meaning, project, holders)
-        scores = self._scores(query, found)
-        # Someone who asks for one rare word wants the text that holds it, whoever said it.
-        scores = scores + np.isin(found.passages, holders) * scores.max(initial=0) * (1 + self.weights.literal)
+        found = self._gather(query, scope, keywords, meaning, project, holders[-SEEDS:])
+        scores, holds = self._scores(query, found), np.isin(found.passages, holders)
+        # Someone who asks for one word wants the text that holds it, whoever said it.
+        scores = scores + holds * scores.max(initial=0) * (1 + self.weights.literal)
         turns = Turns(self._store, self._catalog, found.passages, scores)
         # Twice the limit leaves enough once conclusions have joined their hits.
-        hits = self._best_of_each_drawer(found.passages, scores, query, 2 * limit)
+        kept = holds if query.is_a_number else slice(None)  # Another ticket or hash is no near match.
+        hits = self._best_of_each_drawer(found.passages[kept], scores[kept], query, 2 * limit)
         return turns.varied(hits, self.weights.same_turn), turns
 
     def _by_time(
@@ -165,6 +164,9 @@ class Searcher:
         passages = np.flatnonzero((held >= enough) & scope.allowed).astype(np.int32)
         if query.periods:
             passages = passages[self._in_period(query, passages) == 1]
+        # Listings and logs repeat the words of everything, so they stand in only for what nobody spoke of.
+        if len(np.unique(self._catalog["drawer"][prose := passages[~self._catalog.is_output(passages)]])) >= limit:
+            passages = prose
         passages = passages[np.argsort(self._catalog["said"][passages], kind="stable")][
             :: -1 if order == "newest" else 1
         ]

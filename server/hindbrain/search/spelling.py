@@ -1,16 +1,17 @@
 """Mends a misspelt word of a query from the words that the palace holds."""
 
 import re
+import statistics
 import string
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from hindbrain.palace.index.analyser import count_terms, is_unspaced
 from hindbrain.palace.store import Store
-from hindbrain.search.catalog import Scope, best
-from hindbrain.search.keywords import KeywordScores
+from hindbrain.search.catalog import Numbers, Scope, best
+from hindbrain.search.keywords import KeywordScores, rarity
 from hindbrain.search.query import Query
 
 _WORDS = re.compile(r"\b[^\W\d_]{5,24}\b").findall  # A shorter word is one slip away from too many others.
@@ -32,20 +33,21 @@ def mendings(store: Store, query: Query, scope: Scope, keywords: KeywordScores) 
 
 
 def _meant(store: Store, word: str, scope: Scope, keywords: KeywordScores) -> str:
-    near = set(_one_slip_from(word))
-    holders = np.fromstring(store.index.holding(*count_terms(" ".join(near))), np.int32, sep=",")
-    holders = holders[holders < len(scope.allowed)]
-    context = keywords.by_passage
-    holders = holders[scope.allowed[holders] & (context[holders] >= _LEAST_CONTEXT * context.max())]
+    def holding(terms: Iterable[str]) -> Numbers:
+        found = np.fromstring(store.index.holding(*terms), np.int32, sep=",")
+        found = found[found < len(scope.allowed)]
+        return found[scope.allowed[found]]
+
+    near, context = count_terms(" ".join(_one_slip_from(word))).keys(), keywords.by_passage
+    holders = holding(near)
+    holders = holders[context[holders] >= _LEAST_CONTEXT * context.max()]
     votes: Counter[str] = Counter()
     for passage in store.index.passages(best(holders, context[holders], _READ).tolist()).values():
-        votes.update(near.intersection(re.findall(r"[^\W\d_]+", passage.text.lower())))
+        said = set(re.findall(r"[^\W\d_]{4,}", passage.text.lower()))
+        votes.update(each for each in said if not near.isdisjoint(count_terms(each)))
     # A word that is common everywhere would win by chance.
-    return max(sorted(votes), key=lambda meant: votes[meant] * _rarity(store, meant, scope), default="")
-
-
-def _rarity(store: Store, word: str, scope: Scope) -> float:
-    return float(np.log1p(scope.size / (store.index.holding(*count_terms(word)).count(",") + 1)))
+    merits = {meant: count * rarity(scope.size, len(holding(count_terms(meant)))) for meant, count in votes.items()}
+    return max(sorted(merits), key=merits.__getitem__, default="")
 
 
 def _one_slip_from(word: str) -> Iterator[str]:
@@ -61,6 +63,6 @@ def _one_slip_from(word: str) -> Iterator[str]:
 
 
 def _alphabet_of(word: str) -> set[str]:
-    """The small letters of the Unicode blocks that the word is written in."""
-    blocks = {ord(letter) >> 7 for letter in word}
-    return set(filter(str.islower, (chr(block << 7 | low) for block in blocks for low in range(128))))
+    """The small letters of the Unicode block that most of the word is written in, and the word's own."""
+    block = statistics.mode(ord(letter) >> 7 for letter in word)
+    return {*word, *filter(str.islower, (chr(block << 7 | low) for low in range(128)))}

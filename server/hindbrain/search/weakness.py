@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from hindbrain.base import times
 from hindbrain.palace.index import analyser
 from hindbrain.palace.index.excerpt import best_window
 from hindbrain.palace.records import Passage
@@ -28,8 +27,7 @@ def is_weak(query: Query, hits: Sequence[Passage], keywords: KeywordScores, top_
     if not hits:
         return True
     if not query.topic and query.periods:
-        said = [times.parse(hit.drawer.said_at) for hit in hits]
-        return not any(period.start <= moment < period.end for period in query.periods for moment in said)
+        return not any(map(query.names_time_of, hits))
     wanted = {term: weight for term, weight in keywords.rarity.items() if term not in query.date_terms}
     total = sum(wanted.values())
     unsaid = sum(wanted.get(term, 0) for term in keywords.unsaid) / (total or 1)

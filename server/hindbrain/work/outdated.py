@@ -76,7 +76,8 @@ def _removed_names(
         for name in names.values()
         if name in removals and _is_later_work(removals[name], drawer) and not _tells_of_removal(drawer.text, name)
     )
-    for name, removal in islice(tried, _MOST_TRIED):
+    # The first removal is what ended the state that the text describes.
+    for name, removal in sorted(tried, key=lambda each: each[1].said_at)[:_MOST_TRIED]:
         if not _is_defined(store, removal.key, Filter(later.wings)) and not _is_seen_again(store, name, removal, later):
             yield f"{name} was removed", removal
 

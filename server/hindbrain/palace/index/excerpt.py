@@ -7,7 +7,7 @@ from collections.abc import Collection
 from hindbrain.palace.index import analyser
 
 _WORD = re.compile(r"[\w+#\u0300-\u036f\u0e00-\u0eff]+|[\U0001F300-\U0001FAFF]")
-_SENTENCE_END = r"\n+|[.?!] +|。"
+_SENTENCE_END = r"\n+(?![a-z])|[.?!]\s+|。"  # A line that goes on in small letters was only wrapped.
 
 
 def matching_spans(text: str, terms: Collection[str]) -> list[tuple[int, int]]:
@@ -48,5 +48,9 @@ def best_sentences(text: str, terms: Collection[str], size: int) -> tuple[int, i
         return 0, len(text)
     edges = sorted({0, *(gap.end() for gap in re.finditer(_SENTENCE_END, text)), len(text)})
     runs = [(start, edges[bisect_right(edges, start + size) - 1]) for start in edges]
-    windows = [*(run for run in runs if run[1] - run[0] > size // 2), best_window(text, terms, size)]
-    return max(windows, key=lambda span: len(analyser.count_terms(text[span[0] : span[1]]).keys() & set(terms)))
+
+    def held(span: tuple[int, int]) -> int:
+        return len(analyser.count_terms(text[span[0] : span[1]]).keys() & set(terms))
+
+    chosen = max((run for run in runs if run[1] - run[0] > size // 3), key=held, default=None)
+    return chosen if chosen and (held(chosen) or not held((0, len(text)))) else best_window(text, terms, size)
