@@ -13,26 +13,25 @@ class Weights(NamedTuple):
     meaning: float = 0.58  # The vectors' share of a passage's own score; keywords have the rest.
     feedback: float = 0.45  # The nearest passages say what the query is about better than its few words do.
     # Added to a passage's own score:
-    neighbours: float = 0.8  # In a chat, an answer often lacks the words of the message that stands next to it.
-    exchange: float = 0.85  # A query's words may be shared out over a few messages in a row,
-    conversation: float = 0.45  # or over a whole conversation, which may come back to the subject again and again.
-    conclusion: float = 1.1  # Whatever matches in a turn, its conclusion says what came of it.
-    request: float = 0.4  # The prompt of the turn matches.
-    earlier_turn: float = 0.15  # The subject came up in the turn before, and the prompt is only "do that".
-    calls: float = 0.27  # A command or its output in the turn matches.
+    neighbours: float = 0.53  # In a chat, an answer often lacks the words of the message that stands next to it.
+    exchange: float = 1.07  # A query's words may be shared out over a few messages in a row,
+    conversation: float = 0.62  # or over a whole conversation, which may come back to the subject again and again.
+    conclusion: float = 1.53  # Whatever matches in a turn, its conclusion says what came of it; narration does not.
+    request: float = 0.29  # The prompt of the turn matches.
+    earlier_turn: float = 0.17  # The subject came up in the turn before, and the prompt is only "do that".
+    calls: float = 0.31  # A command or its output in the turn matches.
     # The share that a passage gains:
     date: float = 2.0  # The query names the time at which it was said.
     literal: float = 0.5  # The exact identifier, flag or phrase beats its words in another order.
     speaker: float = 0.2  # The query names who said it.
     project: float = 0.15  # The current project is the likelier subject.
-    document: float = 0.55  # Plans and commit messages give reasons.
+    document: float = 0.75  # Plans and commit messages give reasons.
     # The share that it loses:
-    machine: float = 0.37  # Tools and subagents printed it. A file or page that was only fetched loses this twice.
-    narration: float = 0.11  # The agent said it on the way to a conclusion.
-    question: float = 0.09  # It asks, and so does not tell.
-    own_words: float = 0.2  # A question about "I" or "my" is answered by the user, and this is by another.
-    brevity: float = 0.14  # "Yes, do that" matches easily and tells little.
-    depth: float = 0.3  # An agent leads with its answer, so this is lost again and again further down.
+    machine: float = 0.42  # Tools and subagents printed it. A file or page that was only fetched loses this twice.
+    question: float = 0.06  # It asks, and so does not tell.
+    own_words: float = 0.38  # A question about "I" or "my" is answered by the user, and this is by another.
+    brevity: float = 0.17  # "Yes, do that" matches easily and tells little.
+    depth: float = 0.34  # An agent leads with its answer, so this is lost again and again further down.
     repeat: float = 0.5  # A better hit shows the same text.
     same_turn: float = 0.2  # A better hit comes from the same turn.
 
@@ -46,7 +45,6 @@ class Traits(NamedTuple):
     project: Scores
     document: Scores
     machine: Scores
-    narration: Scores
     question: Scores
     own_words: Scores
     brevity: Scores
@@ -70,7 +68,7 @@ class Signals(NamedTuple):
 
 _ADDED = ("neighbours", "exchange", "conversation", "conclusion", "request", "earlier_turn", "calls")
 _GAINED = ("project", "document")
-LOST = ("machine", "narration", "question", "own_words", "brevity", "depth")
+LOST = ("machine", "question", "own_words", "brevity", "depth")
 FITTED = (*_ADDED, "document", *LOST)
 
 

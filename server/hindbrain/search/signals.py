@@ -16,12 +16,11 @@ _ON_SUBJECT = 100  # The best passages, which show which conversations dwell on 
 _ALONE_SHARE = 0.5
 _TIMES_MACHINE = np.array([{"subagent": 1, "tool": 1, "dump": 2}.get(voice, 0) for voice in VOICES], np.float32)
 _MESSAGE, _TOOL = KINDS.index("message"), KINDS.index("tool")
-_PERSON, _ASSISTANT, _DOCUMENT = map(VOICES.index, ("person", "assistant", "document"))
+_PERSON, _DOCUMENT = VOICES.index("person"), VOICES.index("document")
 
 
 def traits_of(catalog: Catalog, passages: Numbers, in_project: Mask, is_personal: bool) -> Traits:
     kind, voice, distinct = (catalog[column][passages] for column in ("kind", "voice", "distinct"))
-    is_work, is_plan = catalog.is_work(passages), catalog.is_pasted_plan(passages)
     # Repetitive text such as a log counts less. So does a huge drawer, which matches any query somewhere.
     variety = np.minimum(1, 0.4 + 1.5 * distinct / np.maximum(catalog["length"][passages], 1))
     bulk = np.maximum(1, catalog["siblings"][passages] / 8) ** -0.1
@@ -29,13 +28,12 @@ def traits_of(catalog: Catalog, passages: Numbers, in_project: Mask, is_personal
     is_written = (kind == KINDS.index("note")) | (kind == KINDS.index("diary"))
     columns = (
         in_project,
-        ((voice == _DOCUMENT) & (kind == _TOOL)) | is_plan,
+        ((voice == _DOCUMENT) & (kind == _TOOL)) | catalog.is_pasted_plan(passages),
         _TIMES_MACHINE[voice],
-        (voice == _ASSISTANT) & is_work & ~is_plan & ~catalog.is_conclusion(passages),
         (catalog["asks"][passages] > 0) & (kind == _MESSAGE),
         (voice != _PERSON) & is_personal,
         np.where(is_written, 0, -np.log(np.clip(distinct / _FULL_TEXT_TERMS, 0.01, 1))),
-        np.log1p(catalog["depth"][passages].astype(np.float32)) * is_work,
+        np.log1p(catalog["depth"][passages].astype(np.float32)) * catalog.is_work(passages),
         variety * bulk,
     )
     return Traits._make(column.astype(np.float32) for column in columns)
