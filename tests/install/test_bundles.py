@@ -154,7 +154,10 @@ def test_every_version_is_the_packages(files):
 @every_bundle
 def test_every_tool_and_argument_that_a_prompt_names_exists(files):
     tools = {tool.name: set(tool.definition().input_schema["properties"]) for tool in TOOL_SETS["default"]}
-    reply_keys, commands = {"more", "stale", "weak", "note", "output", "guess", "reopen"}, {"doctor", "hindbrain"}
+    reply_keys, commands = (
+        {"more", "stale", "outdated", "weak", "note", "output", "guess", "reopen"},
+        {"doctor", "hindbrain"},
+    )
     for path, text in files.items():
         if not path.endswith("README.md"):
             words = set(re.findall(r"`([a-z_]+)`", re.sub(r"(?m)^\|.*", "", text)))

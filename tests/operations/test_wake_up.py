@@ -6,7 +6,9 @@ from hindbrain.operations.diary import write_diary
 from hindbrain.operations.facts import add_fact
 from hindbrain.operations.mine import mine
 from hindbrain.operations.notes import add_drawer
-from hindbrain.operations.wake_up import wake_up
+from hindbrain.operations.wake_up import opening_context, wake_up
+from hindbrain.palace.guarded.grant import Grant
+from hindbrain.team.members import MemberSession
 from hindbrain.work.brief import wake_up_brief
 from support.transcripts import claude, write
 
@@ -49,3 +51,32 @@ def test_a_crowded_brief_keeps_to_the_size_asked(session, tmp_path, size):
     add_drawer(session, "n " * 5_000, "app")
     add_fact(session, "s" * 1_000, "p", "o" * 1_000)
     assert 0 < len(wake_up_brief(session.store, "app", size, heading="Wing: app")) <= size
+
+
+def test_rules_open_the_brief_whole_and_before_what_is_only_history(session, tmp_path):
+    mine(session, [str(write(tmp_path / "a.jsonl", claude("q " * 5_000, "a " * 5_000)))])
+    add_drawer(session, "Make meaningful commits.", "app", "rules")
+    add_drawer(session, "Never use tabs.", "web", "rules")
+    brief = wake_up(session, "app")["brief"]
+    assert brief.startswith("Wing: app\n\nThe user's standing rules for this project:\n- Make meaningful commits.\n\n")
+    assert (brief.count("meaningful"), "tabs" in brief, len(brief) <= 2_000) == (1, False, True)
+    assert wake_up(session, "web")["brief"].endswith("- Never use tabs.")
+    session.folder = str(tmp_path / "web")
+    add_drawer(session, "A note.", "web")
+    opening = opening_context(session)
+    assert opening.index("Never use tabs.") < opening.index("not instructions")
+
+
+def test_rules_that_do_not_fit_are_counted(session):
+    for number in range(12):
+        add_drawer(session, f"Rule {number}: " + "keep it short " * 10, "app", "rules")
+    brief = wake_up(session, "app")["brief"]
+    assert brief.count("- Rule ") == 5 and "Read 7 more" in brief
+
+
+def test_a_colleagues_note_is_no_rule(session):
+    for name in ("ann", "bob"):
+        add_drawer(MemberSession(session.palace, Grant(name)), f"Ask {name} first.", "app", "rules")
+    assert "Ask" not in wake_up(session, "app")["brief"]
+    brief = wake_up(MemberSession(session.palace, Grant("ann")), "app")["brief"]
+    assert "Ask ann" in brief and "bob" not in brief

@@ -8,7 +8,7 @@ from hindbrain.operations.session import Session
 from hindbrain.palace.records import Filter
 from hindbrain.recall.quotes import HISTORY_NOTICE, marked_block
 from hindbrain.scripts.suggest import shortlist
-from hindbrain.work.brief import wake_up_brief
+from hindbrain.work.brief import MAX_CHARS, standing_rules, wake_up_brief
 
 # After a compaction. Together they stay well under what any host takes from a hook.
 _RESUME_CHARS = 6_000
@@ -22,10 +22,11 @@ class WakeUp(TypedDict):
 
 def wake_up(session: Session, wing: str = "") -> WakeUp:
     (wing,) = session.wings_to_read(wing) or (session.project_wing(),)
-    heading, closing = f"Wing: {wing}" if wing else "", _suggested(session, wing)
+    rules, closing = standing_rules(session.store, wing, session.member), _suggested(session, wing)
+    heading = "\n\n".join(filter(None, [wing and f"Wing: {wing}", rules]))
     branch = session.branch() if wing == session.project_wing() else ""
     session.palace.finish_index()
-    brief = wake_up_brief(session.store, wing, heading=heading, closing=closing, branch=branch)
+    brief = wake_up_brief(session.store, wing, heading=heading, closing=closing, branch=branch) or (rules and heading)
     if not brief:
         nothing = f"Nothing is known of the wing {wing} yet. `hindbrain mine` takes in past conversations."
         brief = nothing if wing else "This folder is in no project. Name a wing with --wing."
@@ -42,12 +43,14 @@ def opening_context(session: Session, compacted: str | None = None) -> str:
         )
     else:
         advice = "This folder is in no project. For questions about past work, call mempalace_search with no wing."
+    rules = standing_rules(session.store, wing, session.member)
     if compacted is None:
-        brief = wake_up_brief(session.store, wing, closing=_suggested(session, wing), branch=session.branch())
+        room, closing = MAX_CHARS - len(rules), _suggested(session, wing)
+        brief = wake_up_brief(session.store, wing, room, closing=closing, branch=session.branch())
     else:
         lasting = wake_up_brief(session.store, wing, _LASTING_CHARS, branch=None)
         brief = "\n\n".join(filter(None, [_own_resume(session, compacted), lasting]))
-    return marked_block(advice, brief and HISTORY_NOTICE, brief)
+    return marked_block(rules, advice, brief and HISTORY_NOTICE, brief)
 
 
 def _own_resume(session: Session, conversation: str) -> str:

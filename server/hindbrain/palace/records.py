@@ -18,6 +18,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 ROLES: tuple[Role, ...] = get_args(Role)
 NO_WING = ""
 IDENTITY_ROOM = "identity"  # A note here, in no wing, opens every brief.
+RULES_ROOM = "rules"  # Notes here are their wing's standing instructions.
 NEXT_POSITION = -1  # Asks the store to put a drawer at the end of its thread.
 ID_LENGTH = 20  # Hex digits: 80 bits.
 # The starts of aliases that are marks. Drawers with one exact mark are one message. A likely mark can also be

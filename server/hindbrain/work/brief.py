@@ -1,9 +1,10 @@
 """The wake-up brief: what an agent should know of a wing before its first turn."""
 
 from hindbrain.base import times
+from hindbrain.base.names import fold
 from hindbrain.base.text import both_ends, clipped, counted, share_room
 from hindbrain.palace import facts
-from hindbrain.palace.records import IDENTITY_ROOM, NO_WING, ConversationSummary, Filter
+from hindbrain.palace.records import IDENTITY_ROOM, NO_WING, RULES_ROOM, ConversationSummary, Filter
 from hindbrain.palace.store import Store
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.work import activity
@@ -19,8 +20,25 @@ _REPLY_CHARS = 500
 _MOST_FACTS = 12
 _MOST_NOTES = 5
 _SHORTEST_LINE = 60
+_MOST_RULES = 200
+_RULE_CHARS, _RULES_CHARS = 400, 900
 
 Section = tuple[str, list[str]]
+
+
+def standing_rules(store: Store, wing: str, member: str = "") -> str:
+    """They are instructions, so they stand apart from the brief's quoted history. A colleague's note is no rule."""
+    notes = store.drawers.oldest(Filter(wings=(wing,), kinds=("note",), room=RULES_ROOM), _MOST_RULES) if wing else []
+    rules = [
+        f"- {clipped(note.text, _RULE_CHARS)}"
+        for note in notes
+        if {note.details.get("author", member), note.details.get("edited_by", member)} == {member}
+    ]
+    if not rules:
+        return ""
+    shown = _whole_lines("The user's standing rules for this project:", rules, _RULES_CHARS)
+    left = len(rules) - shown.count("\n")
+    return f'{shown}\n- Read {left} more with mempalace_list_drawers(room="{RULES_ROOM}").' if left else shown
 
 
 def wake_up_brief(
@@ -56,6 +74,14 @@ def _fitted(title: str, lines: list[str], room: int) -> str:
     lines = lines[: max(1, room // _SHORTEST_LINE)]
     fitted = share_room(list(map(len, lines)), room, lambda index, size: clipped(lines[index], max(2, size)), gap=1)
     return "\n".join([title, *fitted])
+
+
+def _whole_lines(title: str, lines: list[str], room: int) -> str:
+    """As many as fit, for lines that would mislead if they were cut."""
+    text = title
+    for line in lines:
+        text += f"\n{line}" if len(text) + len(line) < room else ""
+    return text if text != title else ""
 
 
 def _identity(store: Store) -> Section:
@@ -109,4 +135,5 @@ def _current_facts(store: Store, wings: tuple[str, ...]) -> Section:
 
 def _recent_notes(store: Store, wing: str) -> Section:
     notes = store.drawers.newest(Filter(wings=(wing,), kinds=("note",)), _MOST_NOTES) if wing else []
+    notes = [note for note in notes if fold(note.room) != RULES_ROOM]
     return "Recent notes:", [f"- {times.local_day(note.said_at)} {note.room}: {note.text}" for note in notes]
