@@ -62,6 +62,7 @@ nav:
       - guide/search.md
       - guide/work.md
       - guide/why.md
+      - guide/how.md
       - guide/notes-and-facts.md
       - guide/viewer.md
       - guide/export.md

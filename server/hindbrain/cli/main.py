@@ -29,6 +29,7 @@ GROUPS = {
         "conversations": "work",
         "resume": "work",
         "why": "why",
+        "how": "how",
         "add": "notes",
         "diary": "notes",
         "facts": "facts",

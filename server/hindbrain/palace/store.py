@@ -10,7 +10,7 @@ from typing import Protocol
 
 from hindbrain.base.errors import HindbrainError
 from hindbrain.palace.index.passages import IndexEntry
-from hindbrain.palace.index.tags import Tagged, TagKind
+from hindbrain.palace.index.tags import LastTagged, Tagged, TagKind
 from hindbrain.palace.records import (
     Bookmark,
     Conversation,
@@ -101,6 +101,9 @@ class Drawers(Protocol):
 
     def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
         """The tags of one kind, oldest first, without those of rewound turns."""
+
+    def last_tagged(self, kind: TagKind, where: Filter) -> list[LastTagged]:
+        """Each conversation's last tag of one kind for each key and value, oldest first, and not rewound."""
 
     def holding(self, terms: Sequence[str], where: Filter, limit: int) -> list[Drawer]:
         """The newest drawers with a passage that holds every one of the terms, without those of rewound turns."""

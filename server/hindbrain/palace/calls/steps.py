@@ -67,13 +67,13 @@ def steps_of(call: ToolCall) -> list[Step]:
 
 def bare_command(words: list[str]) -> tuple[list[str], str]:
     """The program's name and its arguments as typed, without launchers and redirections; and its output file."""
-    kept, output = _without_redirections(words)
+    kept, output = without_redirections(words)
     launchers = re.match(_LAUNCHERS, "".join(re.sub(r"\s", "_", word) + " " for word in kept))
     kept = kept[launchers[0].count(" ") if launchers else 0 :]
     return kept and [file_name(unquoted(kept[0])), *kept[1:]], output
 
 
-def _without_redirections(words: list[str]) -> tuple[list[str], str]:
+def without_redirections(words: list[str]) -> tuple[list[str], str]:
     kept, output = [], ""
     rest = iter(words)
     for word in rest:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from hindbrain.base import limits
 from hindbrain.palace.guarded.grant import Grant, RefusedError
 from hindbrain.palace.index.passages import IndexEntry
-from hindbrain.palace.index.tags import Tagged, TagKind
+from hindbrain.palace.index.tags import LastTagged, Tagged, TagKind
 from hindbrain.palace.records import ConversationSummary, Drawer, Filter, Thread
 from hindbrain.palace.store import Drawers
 
@@ -90,6 +90,9 @@ class GuardedDrawers:
 
     def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
         return self._drawers.tagged(kind, self._grant.narrowed(where), keys)
+
+    def last_tagged(self, kind: TagKind, where: Filter) -> list[LastTagged]:
+        return self._drawers.last_tagged(kind, self._grant.narrowed(where))
 
     def holding(self, terms: Sequence[str], where: Filter, limit: int) -> list[Drawer]:
         return self._drawers.holding(terms, self._grant.narrowed(where), limit)

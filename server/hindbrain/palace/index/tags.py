@@ -5,13 +5,15 @@ Tags are part of the index, so a change to what they hold needs a new `analyser.
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from itertools import chain
+from typing import Literal, NamedTuple, cast
 
 from hindbrain.base.shell import file_name
 from hindbrain.palace.calls.commits import commits_made
 from hindbrain.palace.calls.definitions import definitions_changed, key_of, retired_by
 from hindbrain.palace.calls.delegation import Purpose, purpose_of
 from hindbrain.palace.calls.edits import Edit, edits_of
+from hindbrain.palace.calls.forms import Form, Use, runs_in
 from hindbrain.palace.calls.outcomes import checks_in
 from hindbrain.palace.calls.steps import steps_of, was_refused
 from hindbrain.palace.commits import commit_of
@@ -23,12 +25,16 @@ from hindbrain.palace.tool_calls import ToolCall, call_of
 # commit: the key is the start of its hash, if that was shown, and the value its subject.
 # pull: the key is a pull request's number, and the value says how it came up, and then its repository if one is named.
 # check: the key is a test, build or lint command, and the value its call's outcome.
+# command: the key is a `Form`, a field a line, and the value its `Verdict`.
+# narrowed: the same, for a test command that passed on some tests only.
 # defined: the key stands for a name in code, and the value is the end of its file's path.
 # removed: the same, with the exact name on a second line of the value.
 # revalued: the key stands for a constant's name, and the value is its old and its new value, a line each.
 # retired: the value is a phrase for what a commit took away, and on a second line that commit. The key is one term.
 # Each kind of `Purpose` only marks the call.
-TagKind = Literal["changed", "commit", "pull", "check", "defined", "removed", "revalued", "retired", Purpose]
+TagKind = Literal[
+    "changed", "commit", "pull", "check", "command", "narrowed", "defined", "removed", "revalued", "retired", Purpose
+]
 
 SHORT_HASH = 7
 OPENED, HANDLED, NAMED = "opened", "handled", "named"
@@ -58,6 +64,16 @@ class Tagged(NamedTuple):
     said_at: str
 
 
+class LastTagged(NamedTuple):
+    """The last time that a conversation had a tag."""
+
+    said_at: str
+    drawer: str
+    key: str
+    value: str
+    conversation: str
+
+
 def tags_of(drawer: Drawer) -> list[Tag]:
     if drawer.kind == "commit":
         commit = commit_of(drawer)
@@ -65,12 +81,27 @@ def tags_of(drawer: Drawer) -> list[Tag]:
     if not drawer.conversation:
         return []
     tags = _of_call(call_of(drawer)) if drawer.kind == "tool" else _of_message(drawer)
+    tags = chain(tags, _commands(drawer))
     return list(dict.fromkeys(tag._replace(key=tag.key[:_LONGEST_KEY]) for tag in tags))
 
 
 def pulls_in(text: str) -> list[tuple[str, str]]:
     """The repository, which may be empty, and the number of each pull request that a text names."""
     return [*(re.findall(_PULL_URL, text) if "/" in text else ()), *re.findall(_PULL_IN_WORDS, text)]
+
+
+def form_of(key: str) -> Form:
+    use, command, folder = key.split("\n", 2)
+    return Form(cast("Use", use), command, folder)
+
+
+def _commands(drawer: Drawer) -> Iterator[Tag]:
+    runs = runs_in(call_of(drawer), drawer.details.get("folder", "")) if drawer.kind == "tool" else []
+    for form, verdict, is_narrowed in runs:
+        if not is_narrowed:
+            yield Tag("command", "\n".join(form), verdict)
+        if form.use == "test" and (verdict == "fetched" or (is_narrowed and verdict != "failed")):
+            yield Tag("narrowed", "\n".join(form), verdict)
 
 
 def _of_message(drawer: Drawer) -> Iterator[Tag]:

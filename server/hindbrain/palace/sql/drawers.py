@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from hindbrain.base import limits
 from hindbrain.base.names import fold
 from hindbrain.palace.index.passages import IndexEntry
-from hindbrain.palace.index.tags import Tagged, TagKind
+from hindbrain.palace.index.tags import LastTagged, Tagged, TagKind
 from hindbrain.palace.records import NEXT_POSITION, ConversationSummary, Drawer, Filter, Thread
 from hindbrain.palace.sql.database import Database, in_batches, literally, one, rows_for
 from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, SELECT, condition, details_of, drawer_of, in_wings
@@ -190,6 +190,16 @@ class DrawerTable:
         else:
             rows = rows_for(self._database, sql + " AND g.key IN ({})", keys, leading)
         return [Tagged._make((*row[2:], row[0])) for row in sorted(rows, key=lambda row: row[:2])]
+
+    def last_tagged(self, kind: TagKind, where: Filter) -> list[LastTagged]:
+        clause, parameters = condition(where)
+        sql = (
+            "SELECT max(d.said_at || ' ' || d.id), g.key, g.value, t.conversation FROM tags g CROSS JOIN drawers d"
+            f" JOIN threads t ON t.num = d.thread WHERE g.drawer = d.num AND {clause} AND g.kind = ?"
+            " AND d.details NOT LIKE ? GROUP BY g.key, g.value, t.conversation"
+        )
+        rows = self._database.rows(sql, [*parameters, kind, _REWOUND])
+        return [LastTagged._make((*last.split(" ", 1), *rest)) for last, *rest in sorted(rows)]
 
     def holding(self, terms: Sequence[str], where: Filter, limit: int) -> list[Drawer]:
         clause, parameters = condition(where)
