@@ -74,6 +74,7 @@ nav:
   - Scripts:
       - guide/scripts.md
       - guide/suggestions.md
+      - guide/rules.md
   - Team:
       - team/index.md
       - team/postgres.md

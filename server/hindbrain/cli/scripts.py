@@ -13,7 +13,8 @@ from hindbrain.base.times import local_day
 from hindbrain.cli.options import json_option, open_session, palace_command, show
 from hindbrain.cli.styles import dim, indented, printable, styled
 from hindbrain.ingest.files.contents import is_binary
-from hindbrain.operations import scripts, suggestions
+from hindbrain.operations import rules, scripts, suggestions
+from hindbrain.operations.notes import Filed
 from hindbrain.scripts import gate, setup
 from hindbrain.scripts.libraries import Libraries
 from hindbrain.scripts.library import LibraryScope, is_argv
@@ -23,26 +24,37 @@ _SCOPE = click.Choice(["personal", "project"])
 _FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 _LINES_IN_A_LIST = 12
 _LINE_CHARS = 160
+_QUOTATIONS_IN_A_LIST = 3
+
+
+class _Suggested(suggestions.Suggestions):
+    rules: list[rules.Rule]
 
 
 @palace_command("suggest")
 @click.argument("key", metavar="[ID]", required=False)
-@click.option("--wing", default="", help="List only helpers that were written in this wing.")
+@click.option("--wing", default="", help="List only this wing's. Default: this project's rules, and all helpers.")
+@click.option("--keep", metavar="ID", help="Make this proposed rule a standing instruction of its wing.")
 @click.option("--dismiss", metavar="ID", help="Never suggest this one, or a variant of it, again.")
-def suggest_command(key: str | None, wing: str, dismiss: str | None) -> None:
-    """Find helpers that were written again and are worth saving.
+def suggest_command(key: str | None, wing: str, keep: str | None, dismiss: str | None) -> None:
+    """Find instructions that you keep giving, and helpers worth saving.
 
-    With an ID, shows that one in full. Nothing is run or saved.
+    With an ID, shows that one in full. Nothing is run, and only --keep saves anything.
     """
-    if sum([key is not None, dismiss is not None, bool(wing)]) > 1:
-        raise click.UsageError("Give only one of ID, --wing and --dismiss.")
+    if sum([key is not None, keep is not None, dismiss is not None, bool(wing)]) > 1:
+        raise click.UsageError("Give only one of ID, --wing, --keep and --dismiss.")
     session = open_session()
-    if dismiss is not None:
+    if keep is not None:
+        show(rules.keep(session, keep), _kept)
+    elif dismiss is not None:
         show({"dismissed": suggestions.dismiss(session, dismiss)}, lambda reply: f"Dismissed {reply['dismissed']}.")
-    elif key is not None:
-        show(suggestions.get_suggestion(session, key), lambda reply: _block(reply, reply["code"].rstrip()))
+    elif key is None:
+        helpers = suggestions.suggest(session, wing)
+        show(_Suggested(**helpers, rules=rules.proposed_rules(session, wing)), _listing)
+    elif rule := rules.find_rule(session, key):
+        show(rule, lambda reply: _rule_block(reply, reply["quotations"]))
     else:
-        show(suggestions.suggest(session, wing), _listing)
+        show(suggestions.get_suggestion(session, key), lambda reply: _block(reply, reply["code"].rstrip()))
 
 
 def _argv(context: click.Context, parameter: click.Parameter, value: str | None) -> object:
@@ -151,10 +163,28 @@ def remove_command(name: str, scope: LibraryScope | None) -> None:
     click.echo(printable(scripts.remove_script(open_session(), name, scope)))
 
 
-def _listing(reply: suggestions.Suggestions) -> str:
+def _kept(note: Filed) -> str:
+    return printable(f"Kept as the note {note['drawer_id']}. It now opens every brief in the wing {note['wing']}.")
+
+
+def _listing(reply: _Suggested) -> str:
+    parts = [_rule_block(rule, rule["quotations"][:_QUOTATIONS_IN_A_LIST]) for rule in reply["rules"]]
+    if parts:
+        parts.append("`hindbrain suggest --keep ID` makes one a rule, which opens every brief. --dismiss ID drops it.")
+    if reply["suggestions"]:
+        parts.append(_helper_listing(reply))
+    return "\n\n".join(parts) or "Nothing to suggest: no new instruction, and no helper worth saving, was repeated."
+
+
+def _rule_block(rule: rules.Rule, quotations: list[rules.Quotation]) -> str:
+    facts = [styled(rule["id"], "cyan", bold=True), f"rule for {printable(rule['wing'])}"]
+    quoted = [dim(f"{local_day(each['said_at'])} > {printable(each['text'])}") for each in quotations]
+    heading = dim(" · ").join([*facts, f"{rule['conversations']} conversations"])
+    return heading + "\n" + indented("\n".join([printable(rule["rule"]), *quoted]))
+
+
+def _helper_listing(reply: suggestions.Suggestions) -> str:
     found = reply["suggestions"]
-    if not found:
-        return "Nothing to suggest: no helper that is still unsaved was written in two conversations."
     rest = f"These are the top {len(found)} of {reply['total']}. " if reply["total"] > len(found) else ""
     advice = f"{rest}`hindbrain suggest ID` shows one in full. Ask your agent to save it, or use --dismiss ID."
     return "\n\n".join([*(_block(each, _opening(each["code"])) for each in found), advice])

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from hindbrain.base.errors import HindbrainError, NotSetUpError
 from hindbrain.mcp.tool import Call, tool
-from hindbrain.operations import scripts, suggestions
+from hindbrain.operations import rules, scripts, suggestions
 from hindbrain.scripts.locations import personal_path
 from hindbrain.scripts.saves import Submission
 from hindbrain.scripts.setup import set_up
@@ -30,9 +30,11 @@ def mm_list(
     area: str = "",
     query: Annotated[str, "What the script should do"] = "",
     script: Annotated[str, "Show this one's source, test and record"] = "",
-    suggestion: Annotated[str, "Show this unsaved helper, by id"] = "",
+    suggestion: Annotated[str, "An unsaved helper's id, or `rules` for proposed rules"] = "",
 ) -> str:
     """Find a saved, tested script. Check before you write any helper code. With no argument, lists the areas."""
+    if suggestion.strip().lower() == "rules":
+        return rules.rules_for_agent(call.session)
     if suggestion.strip():
         return suggestions.suggestion_for_agent(call.session, suggestion)
     text = _once_set_up(lambda: scripts.list_scripts(call.session, [area] * bool(area.strip()), query, script))

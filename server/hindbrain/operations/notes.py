@@ -11,7 +11,8 @@ from hindbrain.operations.drawers import find_drawer
 from hindbrain.operations.erasure import scrub_note
 from hindbrain.operations.replies import Done, without_empty
 from hindbrain.operations.session import Session
-from hindbrain.palace.records import EDITABLE_KINDS, Drawer, Name, make_id
+from hindbrain.palace.records import EDITABLE_KINDS, RULES_ROOM, Drawer, Name, make_id
+from hindbrain.work.rules.proposals import settle_by_note
 
 REDACTED = "Secrets or private text were left out; a [redacted:…] marker stands for each."
 _DEFAULT_ROOM = "notes"
@@ -38,6 +39,8 @@ def add_drawer(
         drawer_id, is_repeat = _id_for(session, note.drawer)
         if not is_repeat:
             session.writer.add([note._replace(drawer=note.drawer._replace(id=drawer_id))])
+    if names.fold(room) == RULES_ROOM and not session.member:
+        settle_by_note(session.store, wing, text)
     reason, remark = "already_exists" if is_repeat else "", _what_changed(content, text)
     return without_empty(Filed(success=True, drawer_id=drawer_id, wing=wing, room=room, reason=reason, note=remark))
 

@@ -43,9 +43,13 @@ def save_script(session: Session, new: Submission, is_cancelled: Callable[[], bo
     libraries = Libraries(session.folder)
     outcome, unseen = saves.save(libraries, new, _reader(session), session.settings.allow, is_cancelled)
     library = libraries.of_scope(new.scope)
-    drawer = suggestions.drop_saved(session, make_id(library.key, new.name), new.code)
-    records.note_origin(library, new.name, _calling_conversation(session), drawer)
+    script_key = make_id(library.key, new.name)
+    named = suggestions.drop_named(session, script_key, new.suggestion)
+    alike_drawer = suggestions.drop_saved(session, script_key, new.code)
+    records.note_origin(library, new.name, _calling_conversation(session), named or alike_drawer)
     lines = [f"saved, tests pass: {new.name} ({new.scope}); {outcome}."]
+    if new.suggestion.strip() and not named:
+        lines.append(f"No suggestion {new.suggestion[:40]!r} is listed, so that id was ignored.")
     if unseen:
         lines.append(
             f"Your copy was stale: {new.name} had changed since you last read it, and this save replaced that change."

@@ -40,6 +40,7 @@ class Submission:
     new_area: bool = False
     scope: LibraryScope = "personal"
     replace: bool = False
+    suggestion: Annotated[str, "The id that this saves"] = ""
     push: bool | None = None  # None follows what the user chose at set-up.
 
     @property

@@ -6,6 +6,7 @@ import pytest
 
 from hindbrain.operations.mine import mine
 from hindbrain.operations.suggestions import suggest
+from hindbrain.scripts.suggest import groups
 from support.transcripts import claude, codex, cursor, run, tool, write
 
 ROUTINE = [
@@ -154,6 +155,13 @@ DIFFERENT = {
 }
 
 
+@pytest.fixture
+def any_size(monkeypatch):
+    """Short samples show how code is grouped, though they are not worth saving."""
+    monkeypatch.setattr(groups, "_LEAST_EFFORT", 0)
+    monkeypatch.setattr(groups, "_FEWEST_LINES", 1)
+
+
 def suggested_from(session, folder, first, second, other=codex):
     write(folder / "a.jsonl", claude("Look.", *ROUTINE, *first, "Done."))
     write(folder / "b.jsonl", other("Look again.", *second, *ROUTINE, "Done."))
@@ -162,16 +170,21 @@ def suggested_from(session, folder, first, second, other=codex):
 
 
 @pytest.mark.parametrize("name", SAME)
-def test_a_helper_written_again_in_another_host_is_the_one_suggestion(session, tmp_path, name):
+def test_a_helper_written_again_in_another_host_is_the_one_suggestion(any_size, session, tmp_path, name):
     assert len(suggested_from(session, tmp_path, *SAME[name], other=cursor if name == "jq" else codex)) == 1
 
 
 @pytest.mark.parametrize("name", DIFFERENT)
-def test_routine_work_and_helpers_that_only_look_alike_are_not_suggested(session, tmp_path, name):
+def test_routine_work_and_helpers_that_only_look_alike_are_not_suggested(any_size, session, tmp_path, name):
     assert suggested_from(session, tmp_path, *DIFFERENT[name]) == []
 
 
-def test_the_fields_and_the_file_of_a_filter_are_what_varied(session, tmp_path):
+@pytest.mark.parametrize("name", SAME)
+def test_a_one_liner_or_a_few_short_lines_are_not_worth_saving(session, tmp_path, name):
+    assert len(suggested_from(session, tmp_path, *SAME[name])) == (name in ("heredoc", "three lines", "file"))
+
+
+def test_the_fields_and_the_file_of_a_filter_are_what_varied(any_size, session, tmp_path):
     suggested_from(session, tmp_path, *SAME["jq"])
     varied = [set(values) for values in suggest(session)["suggestions"][0]["varied"]]
     assert {".owner", ".queue"} in varied and {"runs.json", "out/jobs.json"} in varied

@@ -18,7 +18,9 @@ from support.libraries import Terminal, library_at
 from support.mcp_clients import call, connect, refusal
 
 _numbers = count()
-OTHER = "git log --format=%an --since={} | sort | uniq -c | sort -rn | awk '{{ print $2, $1 }}' | head"
+OTHER = """for folder in server tests website benchmarks integrations; do
+  git log --format=%an --since={} -- "$folder" | sort | uniq -c | sort -rn | awk '{{ print $2, $1 }}' | head
+done"""
 SCRIPT = """import csv, sys
 path, column = sys.argv[1:]
 rows = list(csv.DictReader(open(path, newline="")))
@@ -175,6 +177,20 @@ def test_a_saved_helper_is_left_out_until_its_script_is_removed(session, twice, 
     assert f"Saved in conversation talk-7\nMade from a helper in conversation two (drawer {twice[1]})" in shown
     remove_script(session, "median.py")
     assert suggestions.top_suggestions(session)
+
+
+@pytest.mark.anyio
+async def test_saving_by_id_ends_a_suggestion_however_the_code_was_rewritten(session, twice, home):
+    library_at(home / ".muscle-memory")
+    key = suggested(session)[0]["id"]
+    new = {"name": "median.py", "code": "print(1)\n", "test": TEST, "area": "Text", "usage": MEDIAN.usage}
+    async with connect(session, tools=TOOL_SETS["default"]) as client:
+        assert "that id was ignored" in await call(client, "mm_save", **new, suggestion="nothing")
+        assert key in wake_up(session, "app")["brief"]
+        assert "ignored" not in await call(client, "mm_save", **new, suggestion=key, replace=True)
+    assert key not in wake_up(session, "app")["brief"]
+    assert suggested(session) == []
+    assert twice[1] in list_scripts(session, script="median.py")
 
 
 def test_a_script_that_was_saved_first_is_never_suggested(session, twice, home):

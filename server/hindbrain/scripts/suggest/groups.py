@@ -22,6 +22,9 @@ _MOST_EXAMPLES = 6
 _NEARLY_THE_SAME = 0.85
 _ID_LENGTH = 8
 _MOST_EFFORT = 4_000  # Characters. One huge helper should not outrank one that is written every day.
+_LEAST_EFFORT = 150
+_FEWEST_LINES = 3
+_PROGRAM_CHARS = 300  # Code of this length is a program, even if it was written on one line.
 
 
 class HelperGroup:
@@ -31,13 +34,16 @@ class HelperGroup:
         self.best: dict[str, Occurrence] = {}  # By conversation: the last that worked, or else the last.
         self.examples: list[array[int]] = []
         self._sizes: dict[str, int] = {}
+        self._with_program: set[str] = set()  # The conversations in which it was more than a one-liner.
 
-    def add(self, occurrence: Occurrence, size: int) -> None:
+    def add(self, occurrence: Occurrence, code: str) -> None:
+        if len(code) >= _PROGRAM_CHARS or len(code.strip().splitlines()) >= _FEWEST_LINES:
+            self._with_program.add(occurrence.conversation)
         self.members.append((occurrence.drawer, occurrence.place))
         known = self.best.get(occurrence.conversation)
         if known is None or preference(occurrence) >= preference(known):
             self.best[occurrence.conversation] = occurrence
-            self._sizes[occurrence.conversation] = min(size, _MOST_EFFORT)
+            self._sizes[occurrence.conversation] = min(len(code), _MOST_EFFORT)
 
     @property
     def effort(self) -> int:
@@ -45,8 +51,10 @@ class HelperGroup:
         return sum(self._sizes.values()) - max(self._sizes.values())
 
     @property
-    def is_repeated(self) -> bool:
-        return len(self.best) > 1 and any(occurrence.outcome != "failed" for occurrence in self.best.values())
+    def is_worth_saving(self) -> bool:
+        """A one-liner is written again faster than a script is looked up."""
+        may_work = any(occurrence.outcome != "failed" for occurrence in self.best.values())
+        return len(self._with_program) > 1 and self.effort >= _LEAST_EFFORT and may_work
 
 
 def preference(occurrence: Occurrence) -> tuple[int, str]:
@@ -69,7 +77,7 @@ class Grouper:
                 self._by_hash[hash(found)] = self._place(occurrence, found) if len(found) >= _FEWEST_FEATURES else None
             self._by_hash[key] = self._by_hash[hash(found)]
         if group := self._by_hash[key]:
-            group.add(occurrence, len(helper.code))
+            group.add(occurrence, helper.code)
 
     def _place(self, occurrence: Occurrence, shape: frozenset[int]) -> HelperGroup:
         sketch = sorted(shape)[:_SKETCH]

@@ -66,7 +66,7 @@ class Scan:
                 for occurrence, helper in watcher.see(call):
                     grouper.add(occurrence, helper)
             yield True
-        groups = [group for group in grouper.groups if group.is_repeated]
+        groups = [group for group in grouper.groups if group.is_worth_saving]
         with suppress(HindbrainError):
             for library in Libraries(self._folder).usable if groups else ():
                 saved = feature_cache.load(str(library.root))
