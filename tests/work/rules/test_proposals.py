@@ -96,7 +96,9 @@ def test_what_the_project_tells_its_agents_is_left_out(session, tmp_path, name):
     (tmp_path / "app" / ".git").mkdir(parents=True)
     inside = Session(session.palace, str(tmp_path / "app"))
     said(inside, *WISHES, wing=inside.project_wing(bind=True))
-    (tmp_path / "app" / name).write_text("Serve British ports.\nCheck spelling.\n", encoding="utf-8")
+    (tmp_path / "app" / name).write_text(
+        "Serve British ports.\nCheck spelling.\nBritish ferries carry spelling books.\n", encoding="utf-8"
+    )
     assert proposed(inside) == ["use british spelling"]
     (tmp_path / "app" / name).write_text("- Spelling is British.\n", encoding="utf-8")
     assert proposed(inside) == proposed(Session(session.palace, "")) == []

@@ -26,7 +26,8 @@ _BREAK = (
     rf"(?i)[.!?;,:]+(?:\s+|$)|\n|\s[-–—]+\s|[()]|\s(?:and|but|then)\s+(?=(?:{_VERBS}|don'?t|never|also|let'?s|can)\b)"
 )
 _FILLER = r"(?:(?:ok|okay|yes|yeah|yep|no|so|now|and|but|then|also|please|just|maybe|first|\d+)\s+)*"
-_ASKING = r"(?:can|could|would|will) (?:you|we)|let'?s|let us|(?:we|you) (?:should|must|need to)|i(?:'d like| want) (?:you )?to"
+_ASKING = r"(?:can|could|would|will) (?:you|we)|let'?s|let us|(?:we|you) (?:should|must|need to)"
+_ASKING += r"|i(?:'d like| want) (?:you )?to"
 _OPENING = rf"(?i){_FILLER}(?:(?P<asks>{_ASKING})\s+{_FILLER})?"
 _ORDER = rf"(?i)(?:{_VERBS}|always|never|don'?t|only|remember)\b(?! (?:we|you|i|they|is|are|was|fails?|failed)\b)"
 _CONDITION = (
@@ -44,7 +45,8 @@ _TELLING = {
 }
 _TELLING |= dict.fromkeys(("not", "no", "don't", "dont", "never", "without", "shouldn't"), "not")
 _EMPTY = """let lets make take give get go put use keep see need want like think sure thing one two way now yet still
-    maybe really actually something anything everything well ok yes ahead good right bit always try look help next onto"""
+    maybe really actually something anything everything well ok yes ahead good right bit always try look help next
+    onto"""
 # What any work consists of. An order in only these words, such as "commit and push", says nothing of how to work.
 _ROUTINE = """add address apply branch build change check ci code comment commit continue create current error fail
     feedback file finding fix implement issue last latest lint linter linting main master merge open plan pr pull push
@@ -94,10 +96,10 @@ def terms_in(text: str) -> list[str]:
     return list(filter(None, terms))
 
 
-def pairs_in(text: str) -> frozenset[Pair]:
+def pairs_in(text: str, apart: int = _NEAR) -> frozenset[Pair]:
     """Terms that stand near each other, in either order. A pair is what two wordings of one wish have in common."""
     terms, plain = terms_in(text), _stems(_ROUTINE)
-    near = ((one, other) for at, one in enumerate(terms) for other in terms[at + 1 : at + 1 + _NEAR] if one != other)
+    near = ((one, other) for at, one in enumerate(terms) for other in terms[at + 1 : at + 1 + apart] if one != other)
     return frozenset((min(pair), max(pair)) for pair in near if not plain.issuperset(pair))
 
 

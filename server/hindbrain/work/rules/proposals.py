@@ -17,6 +17,7 @@ _FEWEST_WITH_CONDITION = 2
 _LEAST_ORDER_SHARE = 0.6  # Words that are mostly said outside orders name a subject of the project.
 _TEMPLATE_CHARS = 150
 _TYPICAL_SHARE = 0.45  # A term adds to a wording if more of the clauses than this have it.
+_APART_IN_DOCUMENTS = 2  # In a long document, terms that stand further apart meet by chance.
 _ID_LENGTH = 8
 
 # Proposals that were kept or dismissed, by id: their clauses, each as a drawer's id and a place. It holds no text.
@@ -61,7 +62,7 @@ def proposals(store: Store, wing: str, documents: Sequence[str] = ()) -> list[Pr
     notes = store.drawers.each(Filter((wing,), RULES_ROOM, ("note",)))
     ruled = [note.text for note in notes if _is_own(note)]
     sentences = (sentence for text in documents for sentence in re.split(r"\n|[.!?]\s", text))
-    documented = {pair for sentence in sentences for pair in pairs_in(sentence)}
+    documented = {pair for sentence in sentences for pair in pairs_in(sentence, _APART_IN_DOCUMENTS)}
     return [
         each
         for each in _unsettled(store, wing)
