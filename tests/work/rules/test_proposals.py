@@ -8,6 +8,7 @@ from hindbrain.operations import rules
 from hindbrain.operations.notes import add_drawer, update_drawer
 from hindbrain.operations.session import Session
 from hindbrain.palace.records import RULES_ROOM, Drawer, Filter, Tombstone, make_id
+from hindbrain.work.rules.proposals import proposals
 from support.libraries import Terminal
 from support.mcp_clients import call, connect
 
@@ -102,6 +103,12 @@ def test_what_the_project_tells_its_agents_is_left_out(session, tmp_path, name):
     assert proposed(inside) == ["use british spelling"]
     (tmp_path / "app" / name).write_text("- Spelling is British.\n", encoding="utf-8")
     assert proposed(inside) == proposed(Session(session.palace, "")) == []
+
+
+def test_a_document_that_shares_only_part_of_a_wish_does_not_hide_it(session):
+    said(session, *["create a new branch"] * 3)
+    assert len(proposals(session.store, "app", ["Each new branch has a tide table."])) == 1
+    assert proposals(session.store, "app", ["Always create a new branch."]) == []
 
 
 def test_a_kept_rule_is_a_note_and_stays_settled_when_reworded_or_forgotten(session, capfd):

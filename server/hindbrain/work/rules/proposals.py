@@ -48,6 +48,12 @@ class Proposal(NamedTuple):
         return _conversations(self.sayings)
 
     @property
+    def constant_terms(self) -> set[str]:
+        """Those that most of its clauses have."""
+        counts = Counter(term for saying in self.sayings for term in set(terms_in(saying.clause.text)))
+        return {term for term, count in counts.items() if 3 * count > 2 * len(self.sayings)}
+
+    @property
     def wording(self) -> str:
         """The clause that has most in common with the others, and least of its own."""
         terms = [set(terms_in(saying.clause.text)) for saying in self.sayings]
@@ -62,12 +68,14 @@ def proposals(store: Store, wing: str, documents: Sequence[str] = ()) -> list[Pr
     notes = store.drawers.each(Filter((wing,), RULES_ROOM, ("note",)))
     ruled = [note.text for note in notes if _is_own(note)]
     sentences = (sentence for text in documents for sentence in re.split(r"\n|[.!?]\s", text))
-    documented = {pair for sentence in sentences for pair in pairs_in(sentence, _APART_IN_DOCUMENTS)}
-    return [
-        each
-        for each in _unsettled(store, wing)
-        if each.pair not in documented and not any(_says(text, each) for text in ruled)
-    ]
+    documented = [(pairs_in(sentence, _APART_IN_DOCUMENTS), set(terms_in(sentence))) for sentence in sentences]
+
+    def is_documented(proposal: Proposal) -> bool:
+        needed = proposal.constant_terms
+        return any(proposal.pair in pairs and terms >= needed for pairs, terms in documented)
+
+    unsettled = _unsettled(store, wing)
+    return [each for each in unsettled if not is_documented(each) and not any(_says(text, each) for text in ruled)]
 
 
 def settle(store: Store, proposal: Proposal) -> None:
