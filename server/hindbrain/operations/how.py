@@ -9,6 +9,7 @@ from hindbrain.operations.session import Session
 from hindbrain.palace.calls.forms import Use
 from hindbrain.work.commands import Command, commands_of
 
+_CALLS = 100_000
 _SEARCH_CHARS = 450
 _PURPOSE_WORDS: dict[Use, str] = {
     "test": r"test(?:s|ed|ing)?|specs?",
@@ -76,7 +77,7 @@ def _commands(session: Session, words: str, wings: tuple[str, ...] | None) -> li
             )
         )
         for name in names
-        for found in _fitting(commands_of(session.store, name), words.lower())
+        for found in _fitting(commands_of(session.store, name, _CALLS), words.lower())
     ]
 
 

@@ -102,8 +102,8 @@ class Drawers(Protocol):
     def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
         """The tags of one kind, oldest first, without those of rewound turns."""
 
-    def last_tagged(self, kind: TagKind, where: Filter) -> list[LastTagged]:
-        """Each conversation's last tag of one kind for each key and value, oldest first, and not rewound."""
+    def last_tagged(self, kind: TagKind, where: Filter, calls: int) -> list[LastTagged]:
+        """Among the newest tool calls, each conversation's last tag for each key and value. Oldest first."""
 
     def holding(self, terms: Sequence[str], where: Filter, limit: int) -> list[Drawer]:
         """The newest drawers with a passage that holds every one of the terms, without those of rewound turns."""

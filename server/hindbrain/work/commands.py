@@ -8,6 +8,8 @@ from hindbrain.palace.index.tags import LastTagged, TagKind, form_of
 from hindbrain.palace.records import Filter
 from hindbrain.palace.store import Store
 
+_HOOK_CALLS = 3_000  # As many as a hook has time for.
+_MOST = 3
 _HALF_LIFE = 12  # In conversations that ran something for the same purpose.
 _TASK_WEIGHT = 4  # What the project defines for itself is what its people run.
 _RUNNER_UP_SHARE = 0.15
@@ -30,17 +32,17 @@ class _History(NamedTuple):
     failures: list[LastTagged]  # Since the last pass.
 
 
-def commands_of(store: Store, wing: str, each: int = 3) -> list[Command]:
-    """At most `each` for a purpose, in the order of `USES`."""
-    found = _histories(store, wing, "command")
+def commands_of(store: Store, wing: str, calls: int = _HOOK_CALLS) -> list[Command]:
+    """The best few for each purpose, going by that many of the newest tool calls."""
+    found = _histories(store, wing, "command", calls)
     if not any(history.form.use == "test" for history in found):
-        found += _histories(store, wing, "narrowed")
-    return [command for use in USES for command in _best([one for one in found if one.form.use == use])[:each]]
+        found += _histories(store, wing, "narrowed", calls)
+    return [command for use in USES for command in _best([one for one in found if one.form.use == use])[:_MOST]]
 
 
-def _histories(store: Store, wing: str, kind: TagKind) -> list[_History]:
+def _histories(store: Store, wing: str, kind: TagKind, calls: int) -> list[_History]:
     by_key = defaultdict(list)
-    for tag in store.drawers.last_tagged(kind, Filter((wing,))):
+    for tag in store.drawers.last_tagged(kind, Filter((wing,)), calls):
         by_key[tag.key].append(tag)
     found = []
     for key, tags in by_key.items():
@@ -64,7 +66,12 @@ def _best(rivals: list[_History]) -> list[Command]:
             command = Command(*form, len(passes), last.said_at, last.drawer)
             scored.append((score * (_TASK_WEIGHT if form.is_task else 1), last.said_at, command))
     scored.sort(reverse=True)
-    return [command for score, _, command in scored if score >= scored[0][0] * _RUNNER_UP_SHARE]
+    # A runner-up that passed in one conversation was most likely for that one alone.
+    return [
+        command
+        for rank, (score, _, command) in enumerate(scored)
+        if not rank or (command.conversations > 1 and score >= scored[0][0] * _RUNNER_UP_SHARE)
+    ]
 
 
 def _is_failing(history: _History) -> bool:

@@ -15,6 +15,7 @@ USES: tuple[Use, ...] = get_args(Use)
 Verdict = Literal["ok", "failed", "missing", "fetched"]
 
 _TASK_RUNNERS = r"npm|pnpm|yarn|bun|deno|turbo|nx|make|just|task|mise|rake|composer|hatch|poe"
+_NAMES_TASK_NEXT = r"(?:npm|pnpm|yarn|bun|turbo|nx|mise|composer|hatch) run(?:-script)?|deno task"
 _TOOLCHAINS = (
     r"go|cargo|dotnet|swift|mix|zig|dart|flutter|bazel|gradlew?|mvnw?|sbt|cabal|stack|meson|rails|next|vite|ng"
     r"|playwright|uv|poetry|ruff|biome"
@@ -36,7 +37,7 @@ _PROGRAMS: dict[Use, str] = {
     "format": r"gofmt|gofumpt|goimports|black|isort|prettier|golangci-lint fmt",
     "build": r"webpack|ninja|cmake --build|msbuild|xcodebuild|build|docker build|mkdocs build",
     "run": r"uvicorn|flask run|python[\d.]* manage\.py runserver|docker[ -]compose up",
-    "release": r"goreleaser|twine upload|semantic-release|changeset publish",
+    "release": r"goreleaser release|twine upload|semantic-release|changeset publish",
 }
 _ANY_PROGRAM = "|".join([_TASK_RUNNERS, _TOOLCHAINS, *_PROGRAMS.values()])
 _ONLY_ASKS = r"--version|--help|-h|--dry-run|--collect-only|--co|--list\w*|-list"
@@ -47,8 +48,8 @@ _NOISE = (
 )
 _PICKS_TESTS = r"--?(?:run|k|t|grep|filter|testNamePattern|tests?|bench|skip|lf)(?:=.*)?|-Dtest=.*"
 _TAKES_VALUE = (
-    r"--?(?:count|timeout|tb|reporter|maxfail|run|k|t|grep|filter|testNamePattern|tests?|bench|skip"
-    r"|tags|features|config|c|C|f|m|n|o|p|e|D|W|w|project|package|target|profile|bin|workspace|prefix|dir|port)"
+    r"--?(?:j|count|timeout|tb|reporter|maxfail|run|k|t|grep|filter|testNamePattern|tests?|bench|skip"
+    r"|tags|features|config|c|C|f|m|n|o|p|e|D|W|project|package|target|profile|bin|workspace|prefix|dir|port)"
 )
 _WHOLE_PROJECT = r"\.|\./\.\.\.|(?:\./)?(?:src|lib|app|tests?|spec)/?"
 # A path outside the project, something expanded, something fetched, or a secret.
@@ -90,11 +91,16 @@ def runs_in(call: ToolCall, folder: str = "") -> list[Run]:
         return []
     found = list(_forms(call.command, folder))
     verdict: Verdict = "ok" if call.outcome == "ok" else "failed"
-    if found and re.search(_MISSING, call.result[:400]):
+    if any(_is_missing(form, call.result) for form, _ in found):
         verdict = "missing"
     if verdict != "ok" and len(found) > 1:
         return []  # Nothing says which of them it was.
     return [Run(form, verdict, is_narrowed) for form, is_narrowed in found]
+
+
+def _is_missing(form: Form, output: str) -> bool:
+    complaints = [line for line in output[:400].splitlines() if re.search(_MISSING, line)]
+    return any(not set(re.findall(r"[\w-]+(?::[\w-]+)*", line)).isdisjoint(form.command.split()) for line in complaints)
 
 
 def _forms(command: str, folder: str) -> Iterator[tuple[Form, bool]]:
@@ -103,6 +109,7 @@ def _forms(command: str, folder: str) -> Iterator[tuple[Form, bool]]:
     line = split_heredocs(command)[0]
     activation: list[str] = []
     exported: list[str] = []
+    inside = ""  # Where relative `cd`s led. An absolute one is taken to lead to the root.
     for pipeline in pipelines(line):
         typed = without_redirections(pipeline.stages[0])[0]
         bare = bare_command(typed)[0]
@@ -110,6 +117,8 @@ def _forms(command: str, folder: str) -> Iterator[tuple[Form, bool]]:
             continue
         if bare[0] in ("cd", "pushd"):
             folder = joined(folder or ".", unquoted(bare[-1]))
+            inside = joined(inside or ".", unquoted(bare[-1])) if bare[1:] else ""
+            inside = "" if re.match(r"[/\\~]|[A-Za-z]:|[.-]$|\.\.", inside) else inside
         elif bare[0] == "export":
             exported += bare[1:]
         elif bare[0] in ("source", ".") and bare[-1].endswith("/activate"):
@@ -123,7 +132,7 @@ def _forms(command: str, folder: str) -> Iterator[tuple[Form, bool]]:
             )
             text = " ".join([*activation, *exported, launch + typed[start], *bare[1:named], *arguments])
             if _may_be_offered(text):
-                yield Form(use, text, "" if re.match(r"[/\\~]|[A-Za-z]:|[.-]$", folder) else folder), is_narrowed
+                yield Form(use, text, inside), is_narrowed
 
 
 def _may_be_offered(command: str) -> bool:
@@ -134,7 +143,7 @@ def _may_be_offered(command: str) -> bool:
 def _use_of(words: list[str]) -> tuple[Use, int] | None:
     """What it is for, and how many of the words it takes to say so."""
     program = words[0]
-    if any(re.fullmatch(_ONLY_ASKS, word) for word in words):
+    if any(re.fullmatch(_ONLY_ASKS, word) for word in words) or (program == "make" and "-n" in words):
         return None
     for use, programs in _PROGRAMS.items():
         if found := re.match(rf"(?:{programs})(?: run)?(?= |$)", " ".join(words)):
@@ -145,14 +154,20 @@ def _use_of(words: list[str]) -> tuple[Use, int] | None:
     if not has_tasks and not re.fullmatch(_TOOLCHAINS, program):
         return None
     for at, word in enumerate(words[1:], 1):
-        is_option = word[0] in "-+" or "=" in word or re.fullmatch(_TAKES_VALUE, words[at - 1])
-        if is_option or word == "clean" or (word in ("run", "run-script", "task") and (has_tasks or program == "uv")):
+        is_option = word[0] in "-+" or "=" in word or _takes_value(program, words[at - 1])
+        if is_option or word == "clean" or re.fullmatch(_NAMES_TASK_NEXT, f"{program} {word}"):
             continue
         if word == "check":
             return "test" if program == "make" else "lint", at + 1
         is_task = has_tasks or program.startswith("gradle") or word.isalpha()
         return (named, at + 1) if is_task and (named := _named("build" if word == "all" else word)) else None
     return ("build", 1) if program == "make" and "clean" not in words else None
+
+
+def _takes_value(program: str, option: str) -> bool:
+    if (program, option) in (("npm", "-w"), ("go", "-c"), ("cargo", "--workspace"), ("cargo", "--tests")):
+        return program == "npm"
+    return bool(re.fullmatch(_TAKES_VALUE, option))
 
 
 def _named(task: str) -> Use | None:
@@ -170,14 +185,18 @@ def _lasting(use: Use, words: list[str], named: int) -> tuple[list[str], bool]:
     is_narrowed = False
     rest = iter(words[named:])
     for word in rest:
-        option = [word, next(rest, "")] if re.fullmatch(_TAKES_VALUE, word) else [word]
+        option = [word, next(rest, "")] if _takes_value(words[0], word) else [word]
         if use in ("run", "release"):
             if word == "--" or (is_go and kept and kept[-1][0] != "-") or re.fullmatch(r"(?:\w+=)?v?\d+\.\d\S*", word):
                 break  # The rest is the program's own input, or this release's number.
             kept += option
         elif re.fullmatch(_NOISE, word) or (word == "-s" and use == "test") or (word == "-o" and is_go):
             continue
-        elif use == "test" and re.fullmatch(_PICKS_TESTS, word):
+        elif (
+            (use == "test" and re.fullmatch(_PICKS_TESTS, word))
+            or (is_go and re.fullmatch(r"--?(?:new-from-\w+|coverprofile)=.*", word))
+            or (words[0], word) == ("cargo", "-p")
+        ):
             is_narrowed = True
         elif word[0] == "-" or re.fullmatch(_WHOLE_PROJECT + r"|\w+=.*", word) or _is_target(use, words[0], word):
             kept += option
@@ -189,4 +208,6 @@ def _lasting(use: Use, words: list[str], named: int) -> tuple[list[str], bool]:
 
 def _is_target(use: Use, program: str, word: str) -> bool:
     """A further task, or a folder at the top. After a test command, a plain word is rather a test's name."""
-    return bool(re.fullmatch(r"[\w:-]+/?", word)) and (use != "test" or program in ("make", "nextest") or word == "run")
+    return bool(re.fullmatch(r"[\w:-]+/?", word)) and (
+        use != "test" or program == "make" or word in ("run", "discover")
+    )

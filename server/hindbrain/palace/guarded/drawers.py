@@ -91,8 +91,8 @@ class GuardedDrawers:
     def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
         return self._drawers.tagged(kind, self._grant.narrowed(where), keys)
 
-    def last_tagged(self, kind: TagKind, where: Filter) -> list[LastTagged]:
-        return self._drawers.last_tagged(kind, self._grant.narrowed(where))
+    def last_tagged(self, kind: TagKind, where: Filter, calls: int) -> list[LastTagged]:
+        return self._drawers.last_tagged(kind, self._grant.narrowed(where), calls)
 
     def holding(self, terms: Sequence[str], where: Filter, limit: int) -> list[Drawer]:
         return self._drawers.holding(terms, self._grant.narrowed(where), limit)

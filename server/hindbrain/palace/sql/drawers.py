@@ -191,11 +191,15 @@ class DrawerTable:
             rows = rows_for(self._database, sql + " AND g.key IN ({})", keys, leading)
         return [Tagged._make((*row[2:], row[0])) for row in sorted(rows, key=lambda row: row[:2])]
 
-    def last_tagged(self, kind: TagKind, where: Filter) -> list[LastTagged]:
+    def last_tagged(self, kind: TagKind, where: Filter, calls: int) -> list[LastTagged]:
         clause, parameters = condition(where)
+        newest = (
+            f"SELECT d.num FROM drawers d WHERE {clause} AND d.kind = 'tool' ORDER BY d.said_at DESC LIMIT {calls:d}"
+        )
         sql = (
-            "SELECT max(d.said_at || ' ' || d.id), g.key, g.value, t.conversation FROM tags g CROSS JOIN drawers d"
-            f" JOIN threads t ON t.num = d.thread WHERE g.drawer = d.num AND {clause} AND g.kind = ?"
+            "SELECT max(d.said_at || ' ' || d.id), g.key, g.value, t.conversation"
+            f" FROM ({newest}) n CROSS JOIN tags g CROSS JOIN drawers d JOIN threads t ON t.num = d.thread"
+            " WHERE g.drawer = n.num AND d.num = g.drawer AND g.kind = ?"
             " AND d.details NOT LIKE ? GROUP BY g.key, g.value, t.conversation"
         )
         rows = self._database.rows(sql, [*parameters, kind, _REWOUND])
