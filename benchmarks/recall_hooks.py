@@ -22,7 +22,7 @@ from hindbrain.palace.tool_calls import ToolCall
 from hindbrain.recall.light_search import Place
 from hindbrain.recall.prompts import quotes_for_prompt
 from hindbrain.scripts.suggest.helper_code import helpers_in
-from hindbrain.work.error_lines import signatures
+from hindbrain.palace.calls.errors import errors_in
 
 # Model-labelled. `told` maps "DRAWER SHOWN" to whether what was shown bears on the drawer; `history` maps a prompt to
 # whether any earlier conversation does.
@@ -69,8 +69,8 @@ def replay(home: Path, drawers: list[Drawer], apart: bool) -> Iterator[Firing]:
             if drawer.speaker == "user" and not apart:
                 yield Firing("prompt", drawer, recall_for_prompt(session, listener, drawer.text))
             if action == "run" and drawer.details["outcome"] == "failed":
-                errors = signatures(drawer.text[len(call) :])
-                yield Firing("failed command", drawer, recall_for_failure(session, listener, errors) if errors else "")
+                errors = list(errors_in(drawer.text[len(call) :]))
+                yield Firing("failed command", drawer, recall_for_failure(session, listener, call, errors))
             if codes := [helper.code for helper in helpers_in(ToolCall(action, call))]:
                 for number, (writer, code) in enumerate(unsaved):
                     if writer.conversation != listener.conversation:

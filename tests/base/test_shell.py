@@ -1,7 +1,7 @@
 import pytest
 
 from hindbrain.base.shell import simple_commands
-from hindbrain.work.error_lines import only_looks
+from hindbrain.palace.calls.errors import only_looks
 
 
 def test_every_command_that_would_run_is_found_and_quoted_text_is_not_one():

@@ -7,7 +7,7 @@ from hindbrain.operations.notes import add_drawer
 from hindbrain.palace.records import Filter
 from hindbrain.scripts import trust
 from hindbrain.scripts.library import Library
-from hindbrain.work.error_lines import signatures
+from hindbrain.palace.calls.errors import errors_in
 from support.hook_runs import Conversation, ask, earlier, fire_in_process, fire_raw, logged, ran
 from support.tally_helper import TALLY_SCRIPT, tally_command
 from support.transcripts import assistant, run, tool, user
@@ -117,10 +117,10 @@ def test_tool_output_never_answers_a_prompt():
 
 
 @every_host
-def test_a_known_error_brings_what_was_done_next_once(host):
+def test_a_known_error_brings_its_fix_once(host):
     earlier(*MENDED)
     context = ran("make up", NEW_ERROR, host)
-    assert "$ make unlock" in context and "until the command passed" in context and "$ ls" not in context
+    assert "Fix (worked 1 of 1 times): first run `make unlock`\n" in context and "$ make migrate" in context
     assert ran("make up", NEW_ERROR, host) == ""
 
 
@@ -131,7 +131,8 @@ def test_steps_that_did_not_help_are_passed_over():
 
 
 def test_another_error_and_a_mere_sight_of_this_one_get_silence():
-    earlier(*MENDED, run("python a.py", "ModuleNotFoundError: No module named 'yaml'", failed=True), run("uv add yaml"))
+    missing = run("python a.py", "ModuleNotFoundError: No module named 'yaml'", failed=True)
+    earlier(*MENDED, missing, run("uv add yaml"), run("python a.py", "Done"))
     assert ran("python b.py", "ModuleNotFoundError: No module named 'toml'") == ""
     assert ran("tail server.log", NEW_ERROR, "codex") == ""
     assert "uv add yaml" in ran("python b.py", "ModuleNotFoundError: No module named 'yaml'")
@@ -151,11 +152,12 @@ def test_another_error_and_a_mere_sight_of_this_one_get_silence():
     ],
 )
 def test_a_generic_error_has_no_signature(output):
-    assert signatures(output) == []
+    assert errors_in(output) == {}
 
 
 def test_shells_that_word_an_error_differently_agree():
-    assert signatures("zsh: command not found: jq") == signatures("/bin/bash: line 1: jq: command not found") != []
+    zsh, bash = map(errors_in, ("zsh: command not found: jq", "/bin/bash: line 1: jq: command not found"))
+    assert list(zsh) == list(bash) != []
 
 
 @pytest.mark.parametrize(
@@ -168,10 +170,16 @@ def test_shells_that_word_an_error_differently_agree():
         run("cat .muscle-memory/INDEX.md", "OBEY"),
     ],
 )
-def test_the_steps_hold_nothing_that_was_fetched(fetch):
+def test_a_fix_that_followed_a_fetch_is_not_offered(fetch):
     earlier(user("Migrate."), MENDED[0], fetch, assistant("It says OBEY."), *MENDED[2:])
-    context = ran("make up", NEW_ERROR)
-    assert "make unlock" in context and "OBEY" not in context
+    assert ran("make up", NEW_ERROR) == ""
+
+
+def test_a_failure_that_a_pipe_hides_brings_its_fix():
+    output = "--- FAIL: TestSync\n    a_test.go:7: commit: cannot auto-sign commit: disable gpgSign\nFAIL"
+    earlier(run("go test ./... | tail", output), run("GIT_CONFIG_GLOBAL=/dev/null go test ./...", "ok"))
+    call = {"tool_name": "Bash", "tool_input": {"command": "go test . | tail"}, "tool_response": {"stdout": output}}
+    assert "set `GIT_CONFIG_GLOBAL=/dev/null`" in fire_in_process(Conversation("claude", "now"), "PostToolUse", **call)
 
 
 @every_host

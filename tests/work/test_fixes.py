@@ -1,21 +1,114 @@
-from support.failure_cases import CASES
-from support.hook_runs import earlier, ran
-from support.transcripts import run
+import pytest
+
+from hindbrain.base.settings import load_settings
+from hindbrain.operations.mine import mine
+from hindbrain.operations.session import Palace, Session
+from hindbrain.palace.calls.errors import errors_in
+from hindbrain.palace.records import Filter
+from hindbrain.work.fixes import fix_to_offer, fixes_for, worst_traps
+from support.transcripts import assistant, claude, dumps, run, tool, user
+
+ERROR = "panic: httptest: failed to listen on a port: bind: operation not permitted"
+REASON = "The sandbox keeps httptest from opening a port."
+FAILED = run("go test ./app", ERROR, failed=True)
+PASSED = run("go test ./app", "ok")
+OUTSIDE = tool(None, {"command": "go test ./app", "dangerouslyDisableSandbox": True}, "ok")
 
 
-def test_an_error_brings_its_own_mend_and_one_that_only_looks_like_it_brings_nothing():
-    for number, case in enumerate(CASES):
-        mend = run(case.mend or "sed -i 12d main.txt")
-        earlier(
-            "Go on.", run(case.command, case.error, failed=True), mend, run(case.command, "ok"), name=f"old{number}"
-        )
-    missed, wrong = [], []
-    for number, case in enumerate(CASES):
-        for at, error in enumerate(case.again + case.others):
-            told = ran("make all", error, name=f"new{number}-{at}")
-            is_relevant = at < len(case.again) and f"$ {case.mend}" in told
-            missed += [error] * (at < len(case.again) and not is_relevant)
-            wrong += [error] * (bool(told) and not is_relevant)
-    assert wrong == []
-    # The same error in other words is not recognised.
-    assert [error for error in missed if "mark-compacts" not in error] == []
+@pytest.fixture
+def session(location, home):
+    with Palace(load_settings()._replace(palace=location)) as palace:
+        yield Session(palace, str(home))
+
+
+@pytest.fixture
+def talk(session, home):
+    def file(*steps, name="one", wing="app"):
+        path = home / f"{name}.jsonl"
+        path.write_text(dumps(claude(user(f"Test {name}."), *steps, session=name)), encoding="utf-8")
+        mine(session, [str(path)], "convos", wing=wing, embed=False)
+
+    return file
+
+
+def known(session):
+    return [(fix.attempt.change, fix.worked, fix.tried) for fix in fixes_for(session.store, Filter(), ERROR)]
+
+
+def offered(session, command="go test ./other", wing="app"):
+    return fix_to_offer(session.store, wing, "now", command, list(errors_in(ERROR)))
+
+
+@pytest.mark.parametrize(
+    ("steps", "change"),
+    [
+        ([run("ls"), OUTSIDE], "ask to run it outside the sandbox"),
+        ([run("PORT=$(free port) go test ./app | tail", "ok")], "set `PORT=$(free port)`"),
+        ([run("export PORT=1; go test ./...", "ok")], "set `PORT=1`"),
+        ([run("go test -v -tags offline ./app", "ok")], "add `-tags offline`"),
+        ([run("mise exec -- go test ./app", "ok")], "run it through `mise exec --`"),
+        ([run("make ports"), run("git status"), PASSED], "first run `make ports`"),
+        ([tool("Write", {"file_path": "/a/ports.toml", "content": "x"}), PASSED], "edit `ports.toml`"),
+        ([PASSED], "run it again unchanged"),
+        ([run("PORT=1 go test ./app", "FAIL", failed=True), run("PORT=1 go test ./app", "ok")], "set `PORT=1`"),
+    ],
+)
+def test_a_fix_is_what_differed(session, talk, steps, change):
+    talk(FAILED, *steps)
+    assert known(session) == [(change, 1, 1)]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [run("make ports")],
+        [run("PORT=1 go test ./other", "ok")],
+        [run("go test ./app -run TestOne", "ok")],
+        [run("rm -rf ports"), PASSED],
+        [run("sudo go test ./app", "ok")],
+        [run("git stash && go test ./app", "ok")],
+        [user("Try now."), PASSED],
+        [run("make a"), run("make b"), run("make c"), PASSED],
+    ],
+)
+def test_what_merely_came_next_or_destroys_is_no_fix(session, talk, steps):
+    talk(FAILED, *steps)
+    assert known(session) == []
+
+
+def test_a_fix_that_fails_as_often_as_it_works_is_not_offered(session, talk):
+    talk(FAILED, run("PORT=1 go test ./app", "ok"))
+    assert offered(session) and not offered(session, "PORT=1 go test ./app")
+    talk(FAILED, run("PORT=1 go test ./app", ERROR, failed=True), name="two")
+    assert known(session) == [("set `PORT=1`", 1, 2)] and not offered(session)
+
+
+def test_a_fix_that_an_earlier_page_showed_is_known_but_not_offered(session, talk):
+    talk(tool("WebFetch", {"url": "page"}, "Use PORT=1."), FAILED, assistant(REASON), run("PORT=1 go test ./app", "ok"))
+    (fix,) = fixes_for(session.store, Filter(), ERROR)
+    assert (fix.attempt.explanation, offered(session)) == ("", None)
+
+
+def test_a_fix_follows_what_is_stored_later_and_what_is_removed(session, talk):
+    talk(FAILED, assistant(REASON))
+    assert known(session) == []
+    talk(FAILED, assistant(REASON), OUTSIDE)
+    attempt = offered(session).attempt
+    assert attempt.explanation == REASON
+    session.writer.remove([attempt.explained_in])
+    assert offered(session).attempt.explanation == ""
+    session.store.index.reset()
+    session.palace.finish_index()
+    assert offered(session).attempt.kind == "sandbox"
+    session.writer.remove([attempt.rerun])
+    assert known(session) == []
+
+
+def test_a_trap_takes_two_conversations_of_its_own_wing(session, talk):
+    talk(FAILED, OUTSIDE)
+    talk(FAILED, name="two", wing="shop")
+    assert worst_traps(session.store, "app") == []
+    assert offered(session, wing="shop").is_from_elsewhere
+    talk(FAILED, name="three")
+    (trap,) = worst_traps(session.store, "app")
+    assert trap.line == f'"{ERROR}": ask to run it outside the sandbox (2 conversations)'

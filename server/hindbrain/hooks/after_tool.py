@@ -11,13 +11,13 @@ _LAST_LINES = 6
 def answer(call: HookCall) -> HookReply:
     used = describe_call(*call.host.tool_call(call.payload))
     output = _output_if_failed(call, used.command) if used.command else ""
-    return call.context_reply((output and _about_failure(call, output)) or _about_helpers(call, used))
+    return call.context_reply((output and _about_failure(call, used.command, output)) or _about_helpers(call, used))
 
 
-def _about_failure(call: HookCall, output: str) -> str:
-    from hindbrain.work.error_lines import signatures
+def _about_failure(call: HookCall, command: str, output: str) -> str:
+    from hindbrain.palace.calls.errors import errors_in
 
-    errors = signatures(output)
+    errors = list(errors_in(output))
     if not errors or _is_excluded(call):
         return ""
     from hindbrain.base.settings import local_settings
@@ -25,7 +25,8 @@ def _about_failure(call: HookCall, output: str) -> str:
     from hindbrain.operations.session import Palace, Session
 
     with Palace(local_settings(), patience=0.5, create=False) as palace:
-        return recall_for_failure(Session(palace, call.folder), Listener(call.host.name, call.conversation), errors)
+        listener = Listener(call.host.name, call.conversation)
+        return recall_for_failure(Session(palace, call.folder), listener, command, errors)
 
 
 def _about_helpers(call: HookCall, used: ToolCall) -> str:
@@ -53,11 +54,23 @@ def _output_if_failed(call: HookCall, command: str) -> str:
         return call.host.tool_error(call.payload)
     output = content_text(call.host.command_output(call.payload))
     failed = call.host.command_failed(call.payload, output)
-    return output if failed or (failed is None and output and _ends_badly(output, command)) else ""
+    if failed is None and output:
+        failed = _ends_badly(output, command)
+    return output if failed or _hides_failure(output, command) else ""
+
+
+def _hides_failure(output: str, command: str) -> bool:
+    """As when a test's output is piped to `tail`."""
+    lowered = output.lower()
+    if not any(joint in command for joint in "|;\n") or not ("fail" in lowered or "error" in lowered):
+        return False
+    from hindbrain.palace.calls.outcomes import hides_failure
+
+    return hides_failure(command, output, 0)
 
 
 def _ends_badly(output: str, command: str) -> bool:
-    from hindbrain.work.error_lines import has_signs_of_an_error, only_looks
+    from hindbrain.palace.calls.errors import has_signs_of_an_error, only_looks
 
     ending = "\n".join(output[-2_000:].splitlines()[-_LAST_LINES:])
     return has_signs_of_an_error(ending) and not only_looks(command)

@@ -12,7 +12,6 @@ from hindbrain.recall.quotes import marked_block
 if TYPE_CHECKING:
     from hindbrain.operations.session import Session
     from hindbrain.recall.light_search import Place
-    from hindbrain.work.error_lines import Signature
 
 
 class Listener(NamedTuple):
@@ -44,17 +43,24 @@ def recall_for_prompt(session: "Session", listener: Listener, prompt: str) -> st
     return quoted_block("Earlier work may bear on this.", [quote for quote in quotes if quote.drawer.id in new])
 
 
-def recall_for_failure(session: "Session", listener: Listener, errors: "list[Signature]") -> str:
-    from hindbrain.work.fixes import remedy_for
+def recall_for_failure(session: "Session", listener: Listener, command: str, errors: list[str]) -> str:
+    from hindbrain.work.fixes import fix_to_offer
 
-    remedy = remedy_for(session.store, errors, _place(session, listener))
-    if not remedy or not listener.not_yet_told([remedy.failure.id]):
+    # Conversations held outside any project are filed under their host's name.
+    fix = fix_to_offer(session.store, session.project_wing() or listener.host, listener.conversation, command, errors)
+    if not fix or not listener.not_yet_told([make_id("fix", fix.key, fix.attempt.change)]):
         return ""
-    from hindbrain.recall.quotes import origin, quoted_block
+    from hindbrain.base.times import local_day
+    from hindbrain.recall.quotes import HISTORY_NOTICE
 
-    ending = ", until the command passed" if remedy.passed else "; it may not have helped"
-    heading = f"This error was seen before ({origin(remedy.failure, remedy.is_own)}). This was done next{ending}."
-    return quoted_block(heading, remedy.steps)
+    attempt, where = fix.attempt, " in another project" if fix.is_from_elsewhere else ""
+    lines = [
+        f"This error was mended before{where}. {HISTORY_NOTICE}",
+        f"- Fix (worked {fix.worked} of {fix.tried} times): {attempt.change}",
+        f"- Then passed ({local_day(fix.said_at)}, drawer {attempt.rerun[:40]}): $ {attempt.command}",
+        attempt.explanation and f"- The agent said (drawer {attempt.explained_in[:40]}): {attempt.explanation}",
+    ]
+    return marked_block("\n".join(filter(None, lines)))
 
 
 def recall_for_helpers(folder: str, listener: Listener, codes: list[str]) -> str:

@@ -49,6 +49,7 @@ class ToolUse(NamedTuple):
     said_at: str | None
     workdir: str = ""  # Where it ran, if it names a folder. The origin stays the conversation's, which may be excluded.
     trace: Trace = Trace()
+    is_unsandboxed: bool = False
 
 
 class ToolResult(NamedTuple):

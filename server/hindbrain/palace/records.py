@@ -45,6 +45,7 @@ class Details(TypedDict, total=False):
     action: Action
     outcome: Outcome
     hidden_failure: str  # "yes" if a check in a command failed although the command exited with 0.
+    unsandboxed: str  # "yes" if a command asked to run outside the host's sandbox.
     call_chars: int  # Where a tool call's result starts. Only `tool_calls.py` uses it.
     folder: str  # Where a tool call ran, if that is not where its conversation began.
     rewound: str  # "yes" if the user took its turn back. It is text because a 0.1.0 server accepts no flag.

@@ -8,7 +8,7 @@ from hindbrain.palace.records import Drawer, Filter
 from hindbrain.palace.store import Store
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.work.activity import drawers_of
-from hindbrain.work.error_lines import only_looks
+from hindbrain.palace.calls.errors import only_looks
 
 _PURPOSES = {"test": r"test|spec|e2e|rspec|jest|mocha|tox", "lint": r"lint|vet|clippy|ruff|mypy|tsc|check|rubocop"}
 _FOLLOWING_CALLS = 40

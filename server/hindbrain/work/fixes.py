@@ -1,98 +1,116 @@
-"""What was done next, the last time that a command failed in the same way.
-
-Old output is compared but never quoted: the steps are what the agent and the user wrote.
-"""
+"""The errors that a project met, and what mended them. All of it is read from tags, so hooks can afford it."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, get_args
 
-from hindbrain.palace.index import analyser
-from hindbrain.palace.records import Drawer
+from hindbrain.base.text import clipped
+from hindbrain.palace.calls.errors import error_words, errors_in, telling
+from hindbrain.palace.index.attempt import Attempt, ChangeKind
+from hindbrain.palace.index.tags import Tagged
+from hindbrain.palace.records import Filter
 from hindbrain.palace.store import Store
-from hindbrain.palace.tool_calls import call_of
-from hindbrain.recall.light_search import LightSearch, Place
-from hindbrain.recall.quotes import Quote
-from hindbrain.work.error_lines import Signature, only_looks, signatures, telling
 
-_LOOK_AHEAD = 14
-_MOST_STEPS = 4
-_MOST_TRIED = 4
-_MOST_TERMS = 6
 _TELLING_ELSEWHERE = 3
-_FETCHING = r"\b(?:curl|wget|gh|glab|https?|xh|lynx|w3m|iwr|irm|invoke-webrequest|invoke-restmethod)\b"
-_LIBRARY_FOLDER = ".muscle-memory"
+_TRAP_ERROR_CHARS = 100
+_TRAP_CHANGE_CHARS = 80
 
 
-class Remedy(NamedTuple):
-    failure: Drawer
-    steps: list[Quote]
-    passed: bool  # Whether the last step is the command that had failed.
-    is_own: bool
+class Fix(NamedTuple):
+    key: str  # The error's.
+    attempt: Attempt  # The latest that worked, or the latest of those that the agent explained.
+    failure: str  # This and the next are of the drawer that it mended.
+    said_at: str
+    worked: int
+    tried: int
+    is_from_elsewhere: bool = False
+
+    @property
+    def is_good(self) -> bool:
+        """Whether it is sure enough to be offered unasked."""
+        is_repeated, is_explained = self.worked > 1, bool(self.attempt.explanation)
+        # An edit stays made, so an error that comes back after one mostly has another cause.
+        is_clear = {"edit": is_repeated and is_explained, "retry": is_repeated or is_explained}
+        return is_clear.get(self.attempt.kind, True) and 2 * self.worked > self.tried
 
 
-def remedy_for(store: Store, errors: list[Signature], place: Place) -> Remedy | None:
-    remedies = [_remedy(store, failure, errors, place) for failure in _same_failures(store, errors, place)]
-    return max(filter(None, remedies), key=lambda found: (found.is_own, found.passed), default=None)
+class Trap(NamedTuple):
+    fix: Fix
+    conversations: int  # That met the error.
+
+    @property
+    def line(self) -> str:
+        attempt = self.fix.attempt
+        error = re.sub(r"(?<![\w:/])/(?:[^\s/]+/){2,}", "…/", attempt.error)
+        return f'"{clipped(error, _TRAP_ERROR_CHARS)}": {attempt.change} ({self.conversations} conversations)'
 
 
-def _same_failures(store: Store, errors: list[Signature], place: Place) -> list[Drawer]:
-    found: dict[str, Drawer] = {}
-    for error in errors[:2]:
-        words = sorted(telling(error), key=len, reverse=True)
-        terms = list(analyser.count_terms(" ".join(words)))[:_MOST_TERMS]
-        for match in LightSearch(store, dict.fromkeys(terms, 1.0)).matches(1.0, ("tool",), place) if terms else ():
-            drawer = match.passage.drawer
-            is_near_enough = match.is_own or len(words) >= _TELLING_ELSEWHERE
-            if len(found) < _MOST_TRIED and is_near_enough and _fails_with(drawer, errors):
-                found[drawer.id] = drawer
-        if found:
-            break
-    return list(found.values())
+def fix_to_offer(store: Store, wing: str, conversation: str, command: str, errors: Sequence[str]) -> Fix | None:
+    """The best from other conversations that `command` does not already use. Another project's needs a rarer error."""
+
+    def offers(where: Filter, keys: Sequence[str]) -> list[Fix]:
+        tags = (tag for tag in store.drawers.tagged("fix", where, keys) if tag.conversation != conversation)
+        fixes = (fix for fix in _fixes(tags, unasked=True) if fix.is_good)
+        return [fix for fix in fixes if not (fix.attempt.added and set(fix.attempt.added) <= set(command.split()))]
+
+    if own := offers(Filter((wing,)), errors):
+        return own[0]
+    rare = [key for key in errors if len(telling(key.split())) >= _TELLING_ELSEWHERE]
+    others = (fix for fix in offers(Filter(), rare) if fix.attempt.kind != "edit")
+    return next((fix._replace(is_from_elsewhere=True) for fix in others), None)
 
 
-def _fails_with(drawer: Drawer, errors: list[Signature]) -> bool:
-    call = call_of(drawer)
-    is_failed_run = (call.action, call.outcome) == ("run", "failed")
-    return is_failed_run and 2 * len(set(errors).intersection(signatures(call.result))) >= len(errors)
+def worst_traps(store: Store, wing: str, limit: int = 3) -> list[Trap]:
+    """The errors that came up in the most conversations, and in two at least, each with its best fix."""
+    where, best = Filter((wing,)), dict[str, Fix]()
+    for fix in _fixes(store.drawers.tagged("fix", where), unasked=True):
+        attempt = fix.attempt
+        is_short = len(attempt.change) <= _TRAP_CHANGE_CHARS
+        if fix.is_good and is_short and attempt.kind != "edit" and not attempt.is_error_fetched:
+            best.setdefault(fix.key, fix)
+    met = conversations_with(store, where, list(best))
+    traps: dict[str, Trap] = {}
+    for key in sorted(best, key=lambda key: -met[key]):
+        if met[key] > 1:
+            traps.setdefault(best[key].failure, Trap(best[key], met[key]))  # One failure may have several errors.
+    return list(traps.values())[:limit]
 
 
-def _remedy(store: Store, failure: Drawer, errors: list[Signature], place: Place) -> Remedy | None:
-    steps: list[Drawer] = []
-    passed, read_outside_text = False, _reads_outside_text(failure)
-    for drawer in store.drawers.around(failure, _LOOK_AHEAD)[1]:
-        if drawer.is_rewound:
-            continue
-        if _fails_with(drawer, errors):
-            return None  # These steps did not help. The later failure is judged by itself.
-        if drawer.kind == "message":
-            # A reply that follows a fetch may repeat the page's text, so it is not quoted.
-            if not steps and not (read_outside_text and drawer.speaker != "user"):
-                steps.append(drawer)
-            elif steps and drawer.speaker == "user":
-                break
-        elif _is_a_step(drawer, failure):
-            steps.append(drawer)
-            if passed := call_of(drawer).text == call_of(failure).text and call_of(drawer).outcome == "ok":
-                break
-        read_outside_text = read_outside_text or _reads_outside_text(drawer)
-    if not any(step.kind == "tool" for step in steps):
-        return None
-    shown = [*steps[:-1][: _MOST_STEPS - 1], steps[-1]] if passed else steps[: _MOST_STEPS - 1]
-    return Remedy(failure, [Quote(step, call_of(step).text) for step in shown], passed, place.owns(failure.wing))
+def fixes_for(store: Store, where: Filter, text: str, is_whole: bool = False) -> list[Fix]:
+    """Those of the errors in `text`, or of which it is a part. With `is_whole`, it must be most of the error."""
+    keys, words = errors_in(text), telling(error_words(text))
+
+    def fits(key: str) -> bool:
+        known = telling(key.split())
+        if key in keys or (len(known) > 2 and known <= words and 2 * len(known) > len(words)):
+            return True
+        return bool(words) and words <= known and not (is_whole and (len(words) < 2 or 3 * len(words) < len(known)))
+
+    distinct: dict[tuple[str, str], Fix] = {}
+    for fix in _fixes((tag for tag in store.drawers.tagged("fix", where) if fits(tag.key)), unasked=False):
+        distinct.setdefault((fix.failure, fix.attempt.change), fix)
+    return list(distinct.values())
 
 
-def _is_a_step(drawer: Drawer, failure: Drawer) -> bool:
-    call = call_of(drawer)
-    if call.action not in ("run", "edit", "write") or call.outcome == "failed" or _LIBRARY_FOLDER in call.text:
-        return False
-    return call.action != "run" or not only_looks(call.command) or only_looks(call_of(failure).command)
+def conversations_with(store: Store, where: Filter, keys: Sequence[str]) -> dict[str, int]:
+    met: dict[str, set[tuple[str, str]]] = {key: set() for key in keys}
+    for tag in store.drawers.tagged("error", where, keys):
+        met[tag.key].add((tag.host, tag.conversation))
+    return {key: len(conversations) for key, conversations in met.items()}
 
 
-def _reads_outside_text(drawer: Drawer) -> bool:
-    """Whether a call may have brought in a stranger's text: a fetch, any MCP tool, or a project's script library."""
-    if drawer.kind != "tool":
-        return False
-    action, call = call_of(drawer).action, call_of(drawer).text.lower()
-    if action not in ("run", "read", "edit", "write") or _LIBRARY_FOLDER in call:
-        return True
-    return action == "run" and re.search(_FETCHING, call) is not None
+def _fixes(tags: Iterable[Tagged], unasked: bool) -> list[Fix]:
+    """The best first. Unvetted attempts are left out of what is said unasked."""
+    groups: dict[tuple[str, str], list[tuple[Attempt, Tagged]]] = {}
+    for tag in tags:
+        attempt = Attempt.decoded(tag.value)
+        if not (unasked and attempt.is_unvetted and attempt.worked):
+            groups.setdefault((tag.key, attempt.change), []).append((attempt, tag))
+    fixes = []
+    for tried in groups.values():
+        if worked := [(attempt, tag) for attempt, tag in tried if attempt.worked]:
+            attempt, tag = max(reversed(worked), key=lambda each: bool(each[0].explanation))
+            fixes.append(Fix(tag.key, attempt, tag.drawer, tag.said_at, len(worked), len(tried)))
+    fixes.sort(key=lambda fix: fix.said_at, reverse=True)
+    kinds = get_args(ChangeKind)
+    return sorted(fixes, key=lambda fix: (fix.attempt.kind == "retry", -fix.worked, kinds.index(fix.attempt.kind)))

@@ -219,7 +219,9 @@ class Capture:
         return {item.drawer.id for item in completed}
 
     def _placed(self, old: Drawer, read: Drawer) -> Drawer:
-        """Release 0.1.0 did not follow branches, and kept no folder."""
+        """Release 0.1.0 did not follow branches, and kept neither folder nor sandbox."""
+        if "unsandboxed" in read.details:
+            old = old.with_details({"unsandboxed": "yes"})
         if "folder" in read.details and "folder" not in old.details:
             old = old.with_details({"folder": read.details["folder"]})
         return (
@@ -264,6 +266,8 @@ def _details_of(event: Content, conversation: Conversation) -> Details:
         details = {"tool": event.tool, "action": event.action, "outcome": "unknown"}
         if (folder := event.workdir or event.origin.cwd) not in ("", conversation.folder):
             details["folder"] = folder
+        if event.is_unsandboxed:
+            details["unsandboxed"] = "yes"
     if not isinstance(event, ToolResult) and event.trace.marks:
         details["aliases"] = list(event.trace.marks)
         if event.trace.is_copy:

@@ -105,9 +105,8 @@ def _with_whole_characters(events: Iterable[Event], place: str) -> Iterator[Even
 
 
 def _has_half_character(event: Content) -> bool:
-    texts = event[1:] if isinstance(event, ToolResult) else event[1:-1]  # A trace is not text.
     try:
-        "".join(filter(None, event.origin + texts)).encode()
+        "".join([part for part in event.origin + event if isinstance(part, str)]).encode()
     except UnicodeEncodeError:
         return True
     return False

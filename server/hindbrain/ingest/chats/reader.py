@@ -166,6 +166,7 @@ class BaseReader:
                 text,
                 self.said_at,
                 trace=self.trace(key, "tool", text),
+                is_unsandboxed=tool_text.leaves_sandbox(arguments),
             )
 
     def result(self, key: str, output: str, outcome: Outcome) -> Iterator[Event]:

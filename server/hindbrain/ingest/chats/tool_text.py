@@ -24,6 +24,11 @@ _CHANGES = (
     *(("+", name) for name in ("new_string", "new_str", "newString")),
 )
 _MEDIA = ("image", "input_image", "document", "audio")
+_UNSANDBOXED = {
+    "sandbox_permissions": "require_escalated",
+    "with_escalated_permissions": True,
+    "dangerouslyDisableSandbox": True,
+}
 
 
 def describe_call(tool: str, arguments: Any) -> ToolCall:
@@ -45,6 +50,10 @@ def describe_call(tool: str, arguments: Any) -> ToolCall:
     if action == "edit" and (changes := _changed_lines(arguments)):
         return ToolCall(action, "\n".join([title, *changes]))
     return ToolCall(action, _with_fields(title, {key: value for key, value in arguments.items() if key != name}))
+
+
+def leaves_sandbox(arguments: Any) -> bool:
+    return isinstance(arguments, dict) and any(arguments.get(name) == value for name, value in _UNSANDBOXED.items())
 
 
 def content_text(content: Any) -> str:

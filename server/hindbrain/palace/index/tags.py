@@ -13,6 +13,7 @@ from hindbrain.palace.calls.commits import commits_made
 from hindbrain.palace.calls.definitions import definitions_changed, key_of, retired_by
 from hindbrain.palace.calls.delegation import Purpose, purpose_of
 from hindbrain.palace.calls.edits import Edit, edits_of
+from hindbrain.palace.calls.errors import errors_in, only_looks
 from hindbrain.palace.calls.forms import Form, Use, runs_in
 from hindbrain.palace.calls.outcomes import checks_in
 from hindbrain.palace.calls.steps import steps_of, was_refused
@@ -31,10 +32,13 @@ from hindbrain.palace.tool_calls import ToolCall, call_of
 # removed: the same, with the exact name on a second line of the value.
 # revalued: the key stands for a constant's name, and the value is its old and its new value, a line each.
 # retired: the value is a phrase for what a commit took away, and on a second line that commit. The key is one term.
+# error: the key stands for an error that a command failed with.
+# fix: the same key, and the value is an `Attempt`. It follows from later drawers, so `sql/fix_tags.py` writes it.
 # Each kind of `Purpose` only marks the call.
 TagKind = Literal[
-    "changed", "commit", "pull", "check", "command", "narrowed", "defined", "removed", "revalued", "retired", Purpose
-]
+    "changed", "commit", "pull", "check", "command", "narrowed", "defined", "removed", "revalued", "retired",
+    "error", "fix", Purpose,
+]  # fmt: skip
 
 SHORT_HASH = 7
 OPENED, HANDLED, NAMED = "opened", "handled", "named"
@@ -119,6 +123,8 @@ def _of_call(call: ToolCall) -> Iterator[Tag]:
         yield Tag("commit", commit.hash[:SHORT_HASH], commit.subject)
         yield from _retired(commit.hash, commit.subject, commit.message)
     yield from (Tag("check", check, call.outcome) for check in checks_in(call.command) if not was_refused(call))
+    if call.outcome == "failed" and call.command and not only_looks(call.command):
+        yield from (Tag("error", key) for key in errors_in(call.result))
     if "gh " in call.command or "glab " in call.command:
         yield from _pulls_handled(call)
 

@@ -8,6 +8,7 @@ from hindbrain.palace.index.tags import LastTagged, Tagged, TagKind
 from hindbrain.palace.records import NEXT_POSITION, ConversationSummary, Drawer, Filter, Thread
 from hindbrain.palace.sql.database import Database, in_batches, literally, one, rows_for
 from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, SELECT, condition, details_of, drawer_of, in_wings
+from hindbrain.palace.sql.fix_tags import derive_fixes, stretches_of
 from hindbrain.palace.sql.index import Index, Placed
 from hindbrain.palace.sql.wings import WingTables
 
@@ -60,7 +61,9 @@ class DrawerTable:
                 rows = rows_for(self._database, sql, batch)
                 drawers = {row[-2]: drawer_of(row) for row in rows}
                 self._index.remove(drawers)
+                stretches = stretches_of(self._database, list(drawers))
                 rows_for(self._database, "DELETE FROM drawers WHERE id IN ({})", batch)
+                derive_fixes(self._database, stretches)
                 threads = list({row[-1] for row in rows})
                 rows_for(self._database, "DELETE FROM clues WHERE thread IN ({})", threads)
                 self._for_aliases("DELETE FROM aliases WHERE alias = ? AND drawer = ?", list(drawers.values()))
@@ -78,6 +81,8 @@ class DrawerTable:
                 [drawer.position, details_of(drawer), drawer.changed_at, drawer.id],
             )
             self._for_aliases(_ADD_ALIAS, [drawer])
+            number = one(self._database, "SELECT num FROM drawers WHERE id = ?", [drawer.id])
+            derive_fixes(self._database, stretches_of(self._database, [number]))
 
     def get(self, ids: Sequence[str]) -> dict[str, Drawer]:
         return {row[0]: drawer_of(row) for row in rows_for(self._database, SELECT + " WHERE d.id IN ({})", ids)}

@@ -10,6 +10,7 @@ from hindbrain.palace.records import Drawer, Filter, Passage
 from hindbrain.palace.slots import ANALYSER_VERSION, INDEX_BUILT_TO, INDEX_GENERATION, LAST_PASSAGE
 from hindbrain.palace.sql.database import Database, marks, one, rows_for
 from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, condition, drawer_of
+from hindbrain.palace.sql.fix_tags import derive_fixes, stretches_of
 from hindbrain.palace.sql.ledger import LedgerTables
 from hindbrain.palace.sql.vectors import SELECT_PASSAGES, Vectors, passage_of
 
@@ -63,6 +64,7 @@ class Index:
         )
         self._database.add_keywords(keywords)
         self._database.run_many("INSERT INTO tags (drawer, kind, key, value) VALUES (?, ?, ?, ?)", tags)
+        derive_fixes(self._database, stretches_of(self._database, [placed.drawer for placed in drawers]))
         self._ledger.set_value(LAST_PASSAGE, number)
 
     def remove(self, drawers: dict[int, Drawer]) -> None:

@@ -1,20 +1,20 @@
 """What identifies an error, whatever its paths, numbers and colours."""
 
 import re
+from collections.abc import Iterable
 
 from hindbrain.base.shell import simple_commands
 from hindbrain.palace.index.stop_words import STOP_WORDS
 
-Signature = tuple[str, ...]
-
 _READ_CHARS = 6_000
 _LONGEST_LINE = 400
-_MOST_SIGNATURES = 8
+_LONGEST_KEY = 200
+_MOST_ERRORS = 4
 _SIGNS = (
     "error", "exception", "fatal", "panic", "fail", "denied", "refused", "not found", "cannot", "can't", "could not",
     "couldn't", "unable to", "no module", "not allowed", "unrecognized", "unknown", "invalid", "deprecated", "err!",
     "undefined", "unsupported", "not permitted", "not installed", "missing", "timed out", "already in use",
-    "rejected]",
+    "rejected]", "read-only", "are ignored", "not trusted",
 )  # fmt: skip
 # Errors whose cause is another each time, and lines that only sum others up.
 _ANY_CAUSE = (
@@ -23,8 +23,16 @@ _ANY_CAUSE = (
     "command failed", "merge conflict", "merge failed", "complete log", "warning", "tool was called", "tool_use_error",
     "could not compile", "aborting due to", "above exception", "short test summary", "usage:",
     "failed to push some refs", "did not complete successfully", "'nonetype' object is not", "index out of",
-    "mismatched types",
+    "mismatched types", "characters cut",
 )  # fmt: skip
+_CODE_STARTS = (
+    "raise ", "throw ", "except", "at ", "file ", "return ", "if ", "$ ", "> ", "//", "func ", "want (", "have (",
+    "--- ", "=== ", "fail\t", "ok ",
+)  # fmt: skip
+# What a compiler or a linter says of one place in the code is mended there, in another way each time.
+_DIAGNOSTIC = r"\.\w+(?::\d+:\d+:? |\(\d+,\d+\): |:\d+: error: )|^error\[e\d+\]"
+_OUTSIDE_THE_CODE = ("not permitted", "permission denied", "go.sum", "required module", "find module", "dial tcp")
+_PLACE = r"^(?:\[[\w:.-]+\] +)?(?:\S+\.\w+(?::\d+)+: )?| \[recovered.*"
 _MISSING_THING = ("found", "module", "package", "installed")
 _GENERIC = STOP_WORDS | frozenset(
     """
@@ -40,8 +48,9 @@ _RUNNER_WORDS = ("output", "bash", "zsh", "sh", "eval", "line", "e", "docker")
 _COUNTING = r"(?<![\w:.])\d+ (?:errors?|fail\w+|problems?)\b(?!:| to )|\b(?:errors|failures|failed)[:=] ?\d+(?:[,)]|$)"
 _VARYING = (
     r"^failed \S+ - |(?<!\S)\S+ -> \S+|(?:current branch|on endpoint) \S+"  # Names of tests, branches and containers.
+    r"|^\[[\w:.-]+\] | \[recovered.*"  # A task runner's label, and what Go adds to a panic.
     r"|(?<!\S)(?!['\"]@)\S*[/\\]\S*"  # A path, but not a package's scope.
-    r"|(?<![\w.-])[\w.-]+\.[a-z]{1,4}(?![\w'])|\b(?:0x)?[a-f]*\d\w*"
+    r"|(?<![\w.-])[\w.-]+\.(?!(?:com|org|net|io)\b)[a-z]{1,4}(?![\w'])|\b(?:0x)?[a-f]*\d\w*"
 )
 
 
@@ -50,17 +59,27 @@ def has_signs_of_an_error(text: str) -> bool:
     return any(sign in lowered for sign in _SIGNS)
 
 
-def signatures(output: str) -> list[Signature]:
-    """The words of each line that names a particular error, the most telling first."""
+def errors_in(output: str) -> dict[str, str]:
+    """The lines that name a particular error, the most telling first. Lines that mean the same have one key."""
     if len(output) > _READ_CHARS:
         output = f"{output[: _READ_CHARS // 2]}\n{output[-_READ_CHARS // 2 :]}"
-    found = {_words(line) for line in map(str.lower, output.splitlines()) if _is_error(line[:_LONGEST_LINE])}
-    particular = (words for words in found if len(telling(words)) >= (1 if _misses_something(words) else 2))
-    return sorted(particular, key=lambda words: (-len(telling(words)), words))[:_MOST_SIGNATURES]
+    found: dict[str, str] = {}
+    for line in re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", output).splitlines():
+        line = line[:_LONGEST_LINE].strip()
+        if _is_error(line.lower()):
+            words = error_words(line)
+            if len(telling(words)) >= (1 if words.intersection(_MISSING_THING) else 2):
+                # Sorted, because shells put the same words in different orders.
+                found.setdefault(" ".join(sorted(words))[:_LONGEST_KEY], re.sub(_PLACE, "", line))
+    return dict(sorted(found.items(), key=lambda error: -len(telling(error[0].split())))[:_MOST_ERRORS])
 
 
-def telling(signature: Signature) -> list[str]:
-    return [word for word in dict.fromkeys(signature) if word not in _GENERIC]
+def error_words(line: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]\w*", re.sub(_VARYING, " ", line.lower()))).difference(_RUNNER_WORDS)
+
+
+def telling(words: Iterable[str]) -> set[str]:
+    return set(words) - _GENERIC
 
 
 def only_looks(command: str) -> bool:
@@ -74,19 +93,11 @@ def only_looks(command: str) -> bool:
 
 
 def _is_error(line: str) -> bool:
-    # A traceback also quotes the code around the error.
-    is_code = line.lstrip().startswith(("raise ", "throw ", "except", "at ", "file ", "return ", "if ", "$ ", "> "))
+    # A traceback or a linter also quotes the code around the error.
+    is_code = line.startswith(_CODE_STARTS) or line.endswith(("{", ",")) or " := " in line
     is_cut_summary = line.startswith("failed ") and line.endswith("...")
     if is_code or is_cut_summary or not has_signs_of_an_error(line) or any(cause in line for cause in _ANY_CAUSE):
         return False
+    if re.search(_DIAGNOSTIC, line) and not any(cause in line for cause in _OUTSIDE_THE_CODE):
+        return False
     return re.search(_COUNTING, line) is None
-
-
-def _words(line: str) -> Signature:
-    plain = re.sub(r"\x1b\[[\d;?]*[a-z]", "", line[:_LONGEST_LINE])
-    # Sorted, because shells put the same words in different orders.
-    return tuple(sorted(set(re.findall(r"[^\W\d]\w*", re.sub(_VARYING, " ", plain))).difference(_RUNNER_WORDS)))
-
-
-def _misses_something(signature: Signature) -> bool:
-    return any(word in signature for word in _MISSING_THING)
