@@ -71,7 +71,9 @@ def replay(session: InWing, drawers: list[Drawer]) -> Iterator[Failure]:
             session.wing = drawer.wing
             said = recall_for_failure(session, Listener(drawer.host, talk), call.command, list(errors_in(call.result)))
             lines = error_lines(call.result) if programs(call) else {}
-            known = {shape: line for shape, line in lines.items() if mended_in[shape] - {talk} and shape not in met[talk]}
+            known = {
+                shape: line for shape, line in lines.items() if mended_in[shape] - {talk} and shape not in met[talk]
+            }
             yield Failure(drawer, said, known)
             met[talk].update(known)
             for program in programs(call):
@@ -92,7 +94,9 @@ def file_all(session: Session, drawers: list[Drawer]) -> None:
 
 def measure(transcripts: Path) -> list[Failure]:
     with throwaway_home() as home:
-        run([*HINDBRAIN, "mine", "--no-embed", "--mode", "convos", transcripts], env={"HINDBRAIN_HOME": str(home / "m")})
+        run(
+            [*HINDBRAIN, "mine", "--no-embed", "--mode", "convos", transcripts], env={"HINDBRAIN_HOME": str(home / "m")}
+        )
         with Palace(load_settings()._replace(palace=str(home / "m" / "palace.db"))) as palace:
             drawers = sorted(palace.store.drawers.each(Filter()), key=lambda drawer: drawer.said_at)
         with Palace(load_settings()) as palace:
@@ -110,7 +114,13 @@ def spoke(failures: list[Failure]) -> str:
 def row_of(failure: Failure) -> dict[str, object]:
     call = call_of(failure.drawer)
     known = list(failure.known.values())
-    return {"drawer": failure.drawer.id, "command": call.command, "error": call.result, "said": failure.said, "mended_before": known}
+    return {
+        "drawer": failure.drawer.id,
+        "command": call.command,
+        "error": call.result,
+        "said": failure.said,
+        "mended_before": known,
+    }
 
 
 def main() -> None:
@@ -125,7 +135,9 @@ def main() -> None:
         traps = [case for case in cases if not all(re.search(IN_THE_CODE, line) for line in case.known.values())]
         rows.append((folder.name, spoke(failures), spoke(cases), spoke(traps)))
         dumped += [row_of(failure) for failure in failures if failure.said or failure.known]
-    print_table(["History", "Spoke: all failures", "Mended before", "Those, without compiler and linter findings"], rows)
+    print_table(
+        ["History", "Spoke: all failures", "Mended before", "Those, without compiler and linter findings"], rows
+    )
     if options.dump:
         options.dump.write_text("".join(json.dumps(row) + "\n" for row in dumped), encoding="utf-8")
 

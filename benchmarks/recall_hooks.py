@@ -17,12 +17,12 @@ from harness import HINDBRAIN, print_table, run, throwaway_home
 from hindbrain.base.settings import load_settings
 from hindbrain.hooks.reminders import Listener, recall_for_failure, recall_for_helpers, recall_for_prompt
 from hindbrain.operations.session import Palace, Session
+from hindbrain.palace.calls.errors import errors_in
 from hindbrain.palace.records import Drawer, Filter, make_id
 from hindbrain.palace.tool_calls import ToolCall
 from hindbrain.recall.light_search import Place
 from hindbrain.recall.prompts import quotes_for_prompt
 from hindbrain.scripts.suggest.helper_code import helpers_in
-from hindbrain.palace.calls.errors import errors_in
 
 # Model-labelled. `told` maps "DRAWER SHOWN" to whether what was shown bears on the drawer; `history` maps a prompt to
 # whether any earlier conversation does.

@@ -4,10 +4,10 @@ from hindbrain.base.marks import FOLLOW_UP_PREFIX, RECALL_CLOSE
 from hindbrain.hosts.registry import hook_hosts
 from hindbrain.install.hook_setup import hooks_status, install_hooks, installed_hooks
 from hindbrain.operations.notes import add_drawer
+from hindbrain.palace.calls.errors import errors_in
 from hindbrain.palace.records import Filter
 from hindbrain.scripts import trust
 from hindbrain.scripts.library import Library
-from hindbrain.palace.calls.errors import errors_in
 from support.hook_runs import Conversation, ask, earlier, fire_in_process, fire_raw, logged, ran
 from support.tally_helper import TALLY_SCRIPT, tally_command
 from support.transcripts import assistant, run, tool, user

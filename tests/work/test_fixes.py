@@ -1,7 +1,10 @@
 import pytest
 
 from hindbrain.base.settings import load_settings
+from hindbrain.cli.how import format_how
+from hindbrain.operations.how import how
 from hindbrain.operations.mine import mine
+from hindbrain.operations.search import search
 from hindbrain.operations.session import Palace, Session
 from hindbrain.palace.calls.errors import errors_in
 from hindbrain.palace.records import Filter
@@ -25,7 +28,8 @@ def session(location, home):
 def talk(session, home):
     def file(*steps, name="one", wing="app"):
         path = home / f"{name}.jsonl"
-        path.write_text(dumps(claude(user(f"Test {name}."), *steps, session=name)), encoding="utf-8")
+        text = dumps(claude(user(f"Test {name}."), *steps, session=name))
+        path.write_text(text.replace("toolu_", f"toolu_{name}"), encoding="utf-8")
         mine(session, [str(path)], "convos", wing=wing, embed=False)
 
     return file
@@ -112,3 +116,14 @@ def test_a_trap_takes_two_conversations_of_its_own_wing(session, talk):
     talk(FAILED, name="three")
     (trap,) = worst_traps(session.store, "app")
     assert trap.line == f'"{ERROR}": ask to run it outside the sandbox (2 conversations)'
+
+
+def test_how_and_search_give_the_fix_of_an_error(session, talk):
+    talk(FAILED, assistant(REASON), OUTSIDE)
+    reply = how(session, "bind: operation not permitted")
+    (fix,) = reply["fixes"]
+    assert (fix["error"], fix["command"], fix["explanation"]) == (ERROR, "go test ./app", REASON)
+    assert len(session.store.drawers.existing([fix["drawer_id"], fix["failure_id"], fix["explanation_id"]])) == 3
+    assert "worked 1 of 1 time" in format_how(reply)
+    assert search(session, ERROR)["fixes"][0]["fix"] == "ask to run it outside the sandbox"
+    assert "fixes" not in search(session, "httptest") and "fixes" not in search(session, "which port does billing use")

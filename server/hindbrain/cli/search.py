@@ -9,7 +9,7 @@ import click
 from hindbrain.base import limits
 from hindbrain.base.times import local_time
 from hindbrain.cli.facts import format_fact
-from hindbrain.cli.how import format_commands
+from hindbrain.cli.how import format_commands, format_fixes
 from hindbrain.cli.options import open_session, palace_command, show
 from hindbrain.cli.styles import dim, indented, printable, styled
 from hindbrain.operations.drawers import DrawerReply, Filters, Neighbour, ShownDrawer, get_drawer
@@ -79,6 +79,8 @@ def format_search(reply: SearchReply, query: str) -> str:
         blocks.insert(0, "\n".join(["Saved scripts:", *lines]))
     if commands := reply.get("commands"):
         blocks.insert(0, format_commands(commands))
+    if fixes := reply.get("fixes"):
+        blocks.insert(0, format_fixes(fixes))
     if note := reply.get("note"):
         blocks.insert(0 if reply.get("weak") else len(blocks), styled(note, "yellow"))
     return "\n\n".join(blocks)

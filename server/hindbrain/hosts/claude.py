@@ -63,5 +63,9 @@ class ClaudeHost(HookHost):
         """Cursor also runs the hooks in Claude Code's files, and gives them its own payload."""
         return "cursor" if "cursor_version" in payload else self.name
 
-    def command_output(self, payload: Payload) -> None:
-        """Not needed: a command that fails has an event of its own."""
+    def command_output(self, payload: Payload) -> object:
+        response = payload.get("tool_response")
+        return [response.get("stdout"), response.get("stderr")] if isinstance(response, dict) else response
+
+    def command_failed(self, payload: Payload, output: str) -> bool:
+        return False  # A command that fails has an event of its own.

@@ -1,4 +1,4 @@
-"""How a project is worked on: the commands that work in it."""
+"""How a project is worked on: the commands that work in it, and what mended its errors."""
 
 import re
 from typing import NotRequired, TypedDict
@@ -7,10 +7,13 @@ from hindbrain.base import limits
 from hindbrain.operations.replies import compact_json, without_empty
 from hindbrain.operations.session import Session
 from hindbrain.palace.calls.forms import Use
+from hindbrain.palace.records import Filter
 from hindbrain.work.commands import Command, commands_of
+from hindbrain.work.fixes import Fix, fixes_for, worst_traps
 
 _CALLS = 100_000
 _SEARCH_CHARS = 450
+_MOST_FIXES = 5
 _PURPOSE_WORDS: dict[Use, str] = {
     "test": r"test(?:s|ed|ing)?|specs?",
     "lint": r"lint(?:s|ed|ers?|ing)?|type-? ?check(?:s|ed|ing)?",
@@ -36,16 +39,31 @@ class ShownCommand(TypedDict):
     drawer_id: str
 
 
+class ShownFix(TypedDict):
+    error: str
+    fix: str
+    worked: int
+    tried: int
+    command: NotRequired[str]  # The one that then passed.
+    explanation: NotRequired[str]
+    caution: NotRequired[str]
+    drawer_id: str  # Of the run that passed.
+    failure_id: NotRequired[str]
+    explanation_id: NotRequired[str]
+
+
 class HowReply(TypedDict):
     commands: list[ShownCommand]
+    fixes: list[ShownFix]
     note: NotRequired[str]
 
 
 def how(session: Session, words: str = "", wing: str = "") -> HowReply:
     limits.check_length(words, "The words", limits.QUERY_CHARS)
     session.palace.finish_index()
-    reply = HowReply(commands=_commands(session, words, session.wings_of_work(wing)))
-    if not reply["commands"]:
+    wings = session.wings_of_work(wing)
+    reply = HowReply(commands=_commands(session, words, wings), fixes=list(map(_shown, _fixes(session, words, wings))))
+    if not reply["commands"] and not reply["fixes"]:
         reply["note"] = "Nothing that worked fits those words." if words.strip() else "No command has passed here yet."
     return reply
 
@@ -60,6 +78,36 @@ def commands_asked_for(session: Session, query: str, wing: str) -> list[ShownCom
     while len(compact_json(found)) > _SEARCH_CHARS:
         found.pop()
     return found
+
+
+def fixes_asked_for(session: Session, query: str, wing: str) -> list[ShownFix]:
+    """For a search reply: the best fix, if the query is its error."""
+    found = fixes_for(session.store, Filter(session.wings_of_work(wing)), query, is_whole=True)
+    return [_shown(fix._replace(failure="", attempt=fix.attempt._replace(command=""))) for fix in found[:1]]
+
+
+def _fixes(session: Session, words: str, wings: tuple[str, ...] | None) -> list[Fix]:
+    if words.strip():
+        is_purpose = re.fullmatch("|".join(_PURPOSE_WORDS.values()), words.strip().lower())
+        return [] if is_purpose else fixes_for(session.store, Filter(wings), words)[:_MOST_FIXES]
+    return [trap.fix for wing in wings or () for trap in worst_traps(session.store, wing, _MOST_FIXES)]
+
+
+def _shown(fix: Fix) -> ShownFix:
+    attempt = fix.attempt
+    shown = ShownFix(
+        error=attempt.error,
+        fix=attempt.change,
+        worked=fix.worked,
+        tried=fix.tried,
+        command=attempt.command,
+        explanation=attempt.explanation,
+        caution="It may come from fetched text, or get round a safeguard." if attempt.is_unvetted else "",
+        drawer_id=attempt.rerun,
+        failure_id=fix.failure,
+        explanation_id=attempt.explained_in,
+    )
+    return without_empty(shown, "command", "explanation", "caution", "failure_id", "explanation_id")
 
 
 def _commands(session: Session, words: str, wings: tuple[str, ...] | None) -> list[ShownCommand]:

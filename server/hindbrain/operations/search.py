@@ -11,7 +11,7 @@ from hindbrain.base.text import clipped
 from hindbrain.ingest.files.versions import is_stale
 from hindbrain.operations.drawers import Filters, ShownDrawer, describe, make_filter, title_over
 from hindbrain.operations.facts import ShownFact, describe_fact, facts_named_by
-from hindbrain.operations.how import ShownCommand, commands_asked_for
+from hindbrain.operations.how import ShownCommand, ShownFix, commands_asked_for, fixes_asked_for
 from hindbrain.operations.named_hits import with_named_first
 from hindbrain.operations.replies import without_empty
 from hindbrain.operations.session import Session
@@ -71,6 +71,7 @@ class SearchReply(TypedDict, total=False):
     facts: list[ShownFact]
     scripts: list[ScriptHit]
     commands: list[ShownCommand]
+    fixes: list[ShownFix]
     weak: bool
     note: str
 
@@ -90,10 +91,11 @@ def search(
         facts=[without_empty(describe_fact(fact), "valid_from", "valid_to") for fact in found.facts],
         scripts=found.scripts,
         commands=commands_asked_for(session, query, filters.get("wing", "")),
+        fixes=fixes_asked_for(session, query, filters.get("wing", "")),
         weak=found.weak,
         note=" ".join(found.notes),
     )
-    return without_empty(reply, "facts", "scripts", "commands", "weak", "note")
+    return without_empty(reply, "facts", "scripts", "commands", "fixes", "weak", "note")
 
 
 def find(

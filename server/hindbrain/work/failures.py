@@ -2,13 +2,13 @@
 
 import re
 
+from hindbrain.palace.calls.errors import only_looks
 from hindbrain.palace.calls.outcomes import checks_in
 from hindbrain.palace.calls.steps import was_refused
 from hindbrain.palace.records import Drawer, Filter
 from hindbrain.palace.store import Store
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.work.activity import drawers_of
-from hindbrain.palace.calls.errors import only_looks
 
 _PURPOSES = {"test": r"test|spec|e2e|rspec|jest|mocha|tox", "lint": r"lint|vet|clippy|ruff|mypy|tsc|check|rubocop"}
 _FOLLOWING_CALLS = 40

@@ -11,7 +11,7 @@ from hindbrain.ingest.chats.fields import guarded
 from hindbrain.ingest.chats.json_lines import TOP, Scanned, scan
 from hindbrain.ingest.chats.reader import BaseReader
 from hindbrain.ingest.chats.resume_points import ResumePoint
-from hindbrain.ingest.events import Checkpoint, Content, Event, Problem, StartOver, ToolResult, Unfinished, Unreadable
+from hindbrain.ingest.events import Checkpoint, Content, Event, Problem, StartOver, Unfinished, Unreadable
 
 _CHECKPOINT_BYTES = 1024 * 1024
 _BUFFER_BYTES = 64 * 1024

@@ -71,7 +71,9 @@ class _Change(NamedTuple):
 def attempts_at(failure: Drawer, earlier: Sequence[Drawer], later: Sequence[Drawer]) -> dict[str, Attempt]:
     """For each of its errors, what the next run of the same thing changed, if it is known whether that helped."""
     later = [drawer for drawer in later if not drawer.is_rewound]
-    found = {key: _attempt(failure, key, line, earlier, later) for key, line in errors_in(call_of(failure).result).items()}
+    found = {
+        key: _attempt(failure, key, line, earlier, later) for key, line in errors_in(call_of(failure).result).items()
+    }
     return {key: attempt for key, attempt in found.items() if attempt}
 
 
@@ -177,7 +179,11 @@ def _own_change(failure: Drawer, failed: _Run, rerun: Drawer, run: _Run, error: 
     gained = [word for word in run.before if word not in failed.before and word != "env"]
     variables = [word for word in gained if re.match(r"\w+=", word)]
     launcher = [word for word in gained if word not in variables and "timeout" not in gained]
-    flags = [flag for flag in run.flags if flag not in failed.flags and not re.fullmatch(_ONLY_SHOWING, flag.partition("=")[0])]
+    flags = [
+        flag
+        for flag in run.flags
+        if flag not in failed.flags and not re.fullmatch(_ONLY_SHOWING, flag.partition("=")[0])
+    ]
     blamed = [word for word in failed.words[1:] if word not in run.words and _is_blamed(word.partition("=")[0], error)]
     program = [run.words[0]] if run.words[0] != failed.words[0] else []
     values = {flag: word for flag, word in pairwise(run.words) if word in run.operands - failed.operands}
