@@ -28,7 +28,10 @@ from hindbrain.palace.tool_calls import ToolCall, call_of
 from hindbrain.work.fixes import worst_traps
 
 ERROR_WORD = r"error|fail|fatal|panic|denied|not permitted|not found|cannot|can't|could not|unable|undefined|unknown"
-SUMMARY = r"^(?:--- |=== |fail\b|ok\b|exit code)|task failed|characters cut|tool call|tool use|\{$|^(?:if|return|func|want|have)\b"
+SUMMARY = (
+    r"^(?:--- |=== |fail\b|ok\b|exit code)|task failed|characters cut|tool call|tool use"
+    r"|\{$|^(?:if|return|func|want|have)\b"
+)
 IN_THE_CODE = r"\.\w+:\d+:\d+"
 READING = {"cd", "ls", "cat", "head", "tail", "grep", "rg", "find", "echo", "sed", "nl", "wc", "pwd", "sort", "awk"}
 
