@@ -112,5 +112,6 @@ def test_how_and_search(history):
     assert how(session, "build")["commands"][0]["folder"] == "web"
     assert search(session, "How do I run the tests?")["commands"][0]["command"] == "make test"
     assert "commands" not in search(session, "why did the test fail")
+    assert "commands" not in search(session, "a crafted address could run commands")
     assert "commands" not in search(session, "how does the build cache work")
     assert 200 < len(compact_json(commands_asked_for(session, "how to test, lint, format and build", ""))) <= 450

@@ -25,7 +25,7 @@ _PURPOSE_WORDS: dict[Use, str] = {
 _ASKS_HOW = (
     r"(?i)\bhow (?:to|(?:do|can|should|did|does) (?:i|we|you|one))(?: \w+ly)? (?:{0})\b"
     r"|\bhow (?:is|are) (?:\w+ ){{1,3}}(?:run|built|tested|linted|formatted|started|released|published)\b"
-    r"|\b(?:{0}) commands?\b|\bcommands? (?:\w+ ){{0,4}}(?:{0})\b|^run(?:ning)? (?:the )?(?:{0})\W*$"
+    r"|\b(?!run )(?:{0}) commands?\b|\bcommands? (?:\w+ ){{0,4}}(?:{0})\b|^run(?:ning)? (?:the )?(?:{0})\W*$"
 ).format("|".join(_PURPOSE_WORDS.values()))
 
 
