@@ -1,44 +1,35 @@
-"""How often the recall hooks speak, and how often rightly: `python benchmarks/recall_hooks.py TRANSCRIPTS [--show]`.
+"""How often the prompt hook speaks, and how often usefully: `python benchmarks/recall_hooks.py HISTORY [--dump FILE]`.
 
-The transcripts are mined, then filed again in time order into an empty palace. Each prompt, failed command and helper
-goes through the hooks' own code first, and so meets only what came before it. The transcripts come with no script
-library, so every helper of another conversation stands in for a saved script.
+A project's whole history is mined, then filed again in time order into an empty palace. Each prompt goes through the
+hook's own function first, and so meets only what was stored before it.
 """
 
 import argparse
 import json
 import re
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from datasets import longmemeval
 from harness import HINDBRAIN, print_table, run, throwaway_home
 from hindbrain.base.settings import load_settings
-from hindbrain.hooks.reminders import Listener, recall_for_failure, recall_for_helpers, recall_for_prompt
+from hindbrain.base.text import clipped
+from hindbrain.hooks.reminders import Listener, recall_for_prompt
 from hindbrain.operations.session import Palace, Session
-from hindbrain.palace.calls.errors import errors_in
-from hindbrain.palace.records import Drawer, Filter, make_id
-from hindbrain.palace.tool_calls import ToolCall
-from hindbrain.recall.light_search import Place
-from hindbrain.recall.prompts import quotes_for_prompt
-from hindbrain.scripts.suggest.helper_code import helpers_in
+from hindbrain.palace.records import Drawer, Filter
 
-# Model-labelled. `told` maps "DRAWER SHOWN" to whether what was shown bears on the drawer; `history` maps a prompt to
-# whether any earlier conversation does.
+# Model-labelled. A key is the id of a prompt's drawer, then those of the drawers that were quoted. It is true if an
+# agent given that prompt, in that conversation, would act better or sooner for having been told.
 LABELS = Path(__file__).with_name("recall_hooks_labels.json")
-MOMENTS = ("prompt", "failed command", "helper")
+LINES_BEFORE, LINE_CHARS = 4, 600
 
 
-class Firing(NamedTuple):
-    moment: str
-    drawer: Drawer
-    context: str
-
-    @property
-    def keys(self) -> list[str]:
-        shown = re.findall(r"(?:drawer|saved script) ([0-9a-f]{20})", self.context)
-        return [f"{self.drawer.id} {key}" for key in (shown if self.moment == "prompt" else shown[:1])]
+class Moment(NamedTuple):
+    key: str
+    prompt: str
+    before: list[str]  # The conversation's last messages.
+    said: str
 
 
 class InWing(Session):
@@ -57,89 +48,38 @@ def mined(home: Path, transcripts: Path) -> list[Drawer]:
         return sorted(palace.store.drawers.each(Filter()), key=lambda drawer: drawer.said_at)
 
 
-def replay(home: Path, drawers: list[Drawer], apart: bool) -> Iterator[Firing]:
-    (scripts := home / ".muscle-memory" / "scripts").mkdir(parents=True)
-    unsaved: list[tuple[Drawer, str]] = []
+def replay(drawers: list[Drawer]) -> Iterator[Moment]:
+    lines: defaultdict[str, deque[str]] = defaultdict(lambda: deque(maxlen=LINES_BEFORE))
+    stored = 0
     with Palace(load_settings()) as palace:
         session = InWing(palace, "")
-        for drawer in drawers:
-            session.wing, listener = drawer.wing, Listener(drawer.host, drawer.id if apart else drawer.conversation)
-            call = drawer.text[: drawer.details.get("call_chars")]
-            action = drawer.details.get("action", "")
-            if drawer.speaker == "user" and not apart:
-                yield Firing("prompt", drawer, recall_for_prompt(session, listener, drawer.text))
-            if action == "run" and drawer.details["outcome"] == "failed":
-                errors = list(errors_in(drawer.text[len(call) :]))
-                yield Firing("failed command", drawer, recall_for_failure(session, listener, call, errors))
-            if codes := [helper.code for helper in helpers_in(ToolCall(action, call))]:
-                for number, (writer, code) in enumerate(unsaved):
-                    if writer.conversation != listener.conversation:
-                        (scripts / f"{writer.id}.{number}").write_text(code, encoding="utf-8")
-                    else:
-                        (scripts / f"{writer.id}.{number}").unlink(missing_ok=True)
-                yield Firing("helper", drawer, recall_for_helpers("", listener, codes))
-                unsaved += [(drawer, code) for code in codes]
-            with session.store.writing(durable=False):
-                session.writer.add([session.writer.prepare(drawer)])
-
-
-def share(count: int, total: int) -> str:
-    return f"{count} of {total} ({count / total:.0%})" if total else "none"
-
-
-def report(firings: list[Firing]) -> None:
-    labels = json.loads(LABELS.read_bytes())
-    rows = []
-    for moment in MOMENTS:
-        met = [firing for firing in firings if firing.moment == moment]
-        verdicts = [labels["told"].get(key) for firing in met for key in firing.keys]
-        relevant = share(verdicts.count(True), len(verdicts) - verdicts.count(None))
-        rows.append((moment, share(sum(bool(f.context) for f in met), len(met)), relevant, verdicts.count(None)))
-    print_table(["Moment", "Spoke", "Relevant hits", "Unlabelled hits"], rows)
-    rows = []
-    for title, wanted in (("No relevant history", False), ("Relevant history", True)):
-        met = [f for f in firings if f.moment == "prompt" and labels["history"].get(f.drawer.id) is wanted]
-        rows.append((title, share(sum(not firing.context for firing in met), len(met))))
-    print_table(["Labelled prompts", "Silent"], rows)
-
-
-def report_on_questions(path: Path) -> None:
-    """Each haystack is a palace, asked its own question and then the next ten, which it should not answer."""
-    haystacks = list(longmemeval(path))
-    spoke, from_gold, silent = [], [], []
-    for number, haystack in enumerate(haystacks):
-        with throwaway_home(), Palace(load_settings()) as palace:
-            writer, place = Session(palace, "").writer, Place((haystack.wing,), "")
-            drawers = [
-                Drawer(make_id(name, str(n)), haystack.wing, "talk", "message", text, role, conversation=name)
-                for name, (_, turns) in haystack.conversations.items()
-                for n, (role, text) in enumerate(turns)
-            ]
-            writer.add([writer.prepare(drawer) for drawer in drawers if drawer.text.strip()])
-            own, *others = (haystacks[(number + step) % len(haystacks)].questions[0] for step in range(11))
-            quotes = quotes_for_prompt(palace.store, own.text, place)
-            spoke.append(bool(quotes))
-            from_gold += [quote.drawer.conversation in own.conversations for quote in quotes]
-            silent += [not quotes_for_prompt(palace.store, other.text, place) for other in others]
-    row = [share(sum(column), len(column)) for column in (spoke, from_gold, silent)]
-    print_table(["Spoke", "Hits from a gold conversation", "Silent on others' questions"], [row])
+        for at, drawer in enumerate(drawers):
+            if drawer.kind != "message" or drawer.agent:
+                continue
+            if drawer.speaker == "user":
+                with session.store.writing(durable=False):
+                    session.writer.add([session.writer.prepare(earlier) for earlier in drawers[stored:at]])
+                stored, session.wing = at, drawer.wing
+                said = recall_for_prompt(session, Listener(drawer.host, drawer.conversation), drawer.text)
+                key = " ".join([drawer.id, *re.findall(r"(?m)^- [^(]+\([^)]*drawer (\w+)\)", said)])
+                yield Moment(key, drawer.text, list(lines[drawer.conversation]), said)
+            lines[drawer.conversation].append(f"{drawer.speaker}: {clipped(drawer.text, LINE_CHARS)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("transcripts", type=Path)
-    parser.add_argument("--show", action="store_true", help="Print all that the hooks said, for labelling.")
-    parser.add_argument("--apart", action="store_true", help="Let a tool call meet its own conversation too.")
-    parser.add_argument("--longmemeval", type=Path, help="Also put this file's questions as prompts.")
+    parser.add_argument("history", type=Path, help="A folder of one project's transcripts.")
+    parser.add_argument("--dump", type=Path, help="Write all that the hook said as JSON Lines, for labelling.")
     options = parser.parse_args()
     with throwaway_home() as home:
-        firings = list(replay(home, mined(home, options.transcripts.resolve()), options.apart))
-    for firing in firings:
-        if options.show and firing.context:
-            print(f"## {firing.moment} {firing.drawer.id}: {firing.drawer.text[:400]!r}\n{firing.context}\n")
-    report(firings)
-    if options.longmemeval:
-        report_on_questions(options.longmemeval)
+        moments = list(replay(mined(home, options.history.resolve())))
+    spoken = [moment for moment in moments if moment.said]
+    if options.dump:
+        options.dump.write_text("".join(json.dumps(moment._asdict()) + "\n" for moment in spoken), encoding="utf-8")
+    labels = json.loads(LABELS.read_bytes())
+    verdicts = [labels.get(moment.key) for moment in spoken]
+    row = (len(moments), len(spoken), *map(verdicts.count, (True, False, None)))
+    print_table(["Prompts", "Spoke", "Useful", "Not useful", "Unlabelled"], [row])
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import pytest
 
 from support.hook_runs import ask, earlier
+from support.transcripts import assistant, run
 
 HISTORY = [
     ("Should the job queue be Redis or SQS?", "Let's go with SQS for the job queue, since we already run on AWS."),
@@ -52,3 +53,54 @@ def test_questions_about_the_past_are_answered_and_other_prompts_are_not(chatter
     assert wrong == []
     # One word that sixty later messages also hold is too little to go by.
     assert set(missed) <= ({VAGUE} if chatter else set())
+
+
+TASK = "The ferry manifest upload stalls at the harbour gateway"
+FINDING = (
+    "The harbour gateway drops any manifest over two megabytes without a reply, which looks like a stall."
+    " Sending it in chunks of one megabyte gets through, and the limit cannot be raised from our side."
+)
+NARRATION = "Let me look at why the ferry manifest upload stalls at the harbour gateway."
+
+
+@pytest.mark.parametrize("prompt", [TASK, "Why was the ferry manifest upload stalling at the gateway?"])
+def test_the_conclusion_is_given_in_place_of_narration(prompt):
+    earlier("Have a look.", NARRATION, *(run(f"probe {n}") for n in range(40)), assistant(FINDING))
+    context = ask(prompt)
+    assert "chunks of one megabyte" in context and "Let me" not in context
+
+
+@pytest.mark.parametrize("ending", [(), (run("ls"),), (assistant(FINDING), run("ls")), (assistant("Done."),)])
+def test_a_turn_that_concluded_nothing_is_not_offered(ending):
+    earlier(TASK, NARRATION, *ending)
+    assert ask(TASK) == ""
+
+
+def test_a_follow_up_gets_silence_unless_it_asks_to_remember():
+    earlier(TASK, FINDING)
+    earlier("Read the log.", "It shows a ferry manifest upload that stalls at the harbour gateway.", name="now")
+    assert ask(TASK) == ask("Why was the manifest stalling at the gateway?") == ""
+    assert "two megabytes" in ask("Remind me why the manifest stalls at the harbour gateway")
+
+
+def test_a_prompt_that_its_host_has_already_written_is_no_follow_up():
+    earlier(TASK, FINDING)
+    earlier(TASK, name="now")
+    assert "two megabytes" in ask(TASK)
+
+
+def test_a_pasted_reply_is_not_echoed():
+    earlier(TASK, f"{FINDING} {FINDING.upper()}")
+    assert ask(f"Another agent told me this: {FINDING}") == ""
+
+
+def test_a_sentence_that_the_prompt_holds_is_left_out():
+    earlier("Have a look.", f"{TASK}. {FINDING}")
+    context = ask(TASK)
+    assert "two megabytes" in context and TASK not in context
+
+
+def test_a_daily_chore_does_not_bring_the_last_one():
+    chore = "Rebase onto the latest main and fix the conflict"
+    earlier(chore, f"The rebase onto main had one conflict. {FINDING}")
+    assert ask(chore) == ""

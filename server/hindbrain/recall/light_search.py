@@ -1,7 +1,7 @@
 """Keyword search for a process that lives a few milliseconds, and so loads no catalog."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from hindbrain.base.names import fold
@@ -40,10 +40,8 @@ class LightSearch:
         # Passage numbers stay strings, since most are only compared and converting them is slow.
         self._postings = {term: store.index.holding(term) for term in terms}
         total = max(store.index.last_passage(), _LEAST_PASSAGES)
-        self._weights = {
-            term: weight * (evenness + math.log(1 + total / (self._postings[term].count(",") + 2)))
-            for term, weight in terms.items()
-        }
+        self.rarities = {term: math.log(1 + total / (self._postings[term].count(",") + 2)) for term in terms}
+        self._weights = {term: weight * (evenness + self.rarities[term]) for term, weight in terms.items()}
 
     def matches(self, least_share: float, kinds: Sequence[str], place: Place, cues: Sequence[str] = ()) -> list[Match]:
         """The best passages of other conversations: the project's own first, and the newest among equals.
@@ -67,6 +65,16 @@ class LightSearch:
             for n in own + foreign
             if n in passages and not passages[n].drawer.is_rewound
         ]
+
+    def weight_of(self, terms: Iterable[str]) -> float:
+        return sum(self._weights[term] for term in terms)
+
+    def held_by(self, passages: Iterable[int]) -> set[str]:
+        """The terms that stand in any of the passages."""
+        numbers = set(map(str, passages))
+        if not numbers:
+            return set()
+        return {term for term, postings in self._postings.items() if not numbers.isdisjoint(postings.split(","))}
 
     def _scores(self, least: float) -> tuple[dict[str, float], dict[str, set[str]]]:
         """The weightiest terms go first. A passage is dropped as soon as those left cannot lift it to `least`."""

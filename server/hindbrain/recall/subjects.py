@@ -16,28 +16,33 @@ _FILLER = frozenset(
     hello help hey hi im instead keep know last let lets like look made make maybe mean need never new next now ok okay
     one opt opted pick picked previous previously put rather really reason recall regarding remember remind right run
     said say see seem seems settle settled show something start still sure take talk talked tell thank thanks thing
-    things think time today try update use used uses using versus vs want way week well went whether without work works
+    things think time today try understand update use used uses using versus vs want way week well went whether without work works
     write yeah yes yesterday yet
+    enough everything feel less looks nothing possible probably since somehow via wonder
     """.split()  # noqa: SIM905
 )
-# These name a sort of thing. In "the billing database" it is "billing" that says which.
+# These name a sort of thing, or a daily chore. In "the billing database" it is "billing" that says which.
 _BROAD = frozenset(
     """
     api app approach backend branch bug code command commit config data database db design engine error feature file
     format framework function issue language layer library main method module name option package plan policy pr
     problem project provider push repo review schema script server service setup solution stack storage store strategy
     system test tool user version
+    amend bump change changelog ci comment conflict current description diff finding latest lint linting merge onto open
+    read rebase state
     """.split()  # noqa: SIM905
 )
 _BROAD_WEIGHT = 0.4
 _MOST_TERMS = 24
+_OPENING_TERMS = 8
 _ASKS = (
     r"\b(?:(?:what|why|how|which|where|when|who)\b[^.?!\n]{0,60}"
     r"\b(?:(?:do|are|were)(?:n.t)? we|did (?:i|you)|deci(?:ded|sion)|chosen?|agreed)"
     r"|(?:did|have|had)(?:n.t)? we|remind me|you (?:remember|recall)|last time|we (?:decided|chose|agreed|discussed)"
     r"|why (?:was|were)|why [^.?!\n]{1,40} (?:and not|instead of|rather than)|what was the reason"
-    r"|what(?:.s| is| was) our)\b"
+    r"|what(?:.s| is| was) our|^do we)\b"
 )
+_RECALLS = r"\b(?:did(?:n.t)? we (?:decide|choose|agree|pick|settle)|remind me|you (?:remember|recall)|last time)\b"
 _DECIDING = (
     "decid", "decision", "chose", "because", "agreed", "instead of", "rather than", "going with", "go with",
     "went with", "settled on", "we'll use", "we will use", "let's use", "we use", "we keep", "switched to", "picked",
@@ -45,22 +50,39 @@ _DECIDING = (
 
 
 def subject_of(prompt: str) -> dict[str, float]:
-    """Its terms, each with a weight for how much such a word can say."""
+    """Its terms, each with a weight for how much such a word can say.
+
+    A long prompt is read from both ends, since what was pasted is followed by its error or by the question.
+    """
+    opening = _terms_in(prompt.split(), _MOST_TERMS)
+    if len(opening) < _MOST_TERMS:
+        return opening
+    ending = _terms_in(prompt.split()[::-1], _MOST_TERMS - _OPENING_TERMS)
+    return dict(list(opening.items())[:_OPENING_TERMS]) | ending
+
+
+def _terms_in(words: list[str], most: int) -> dict[str, float]:
     subject: dict[str, float] = {}
-    for word in dict.fromkeys(prompt.replace("'", " ").replace("’", " ").split()):
+    for word in dict.fromkeys(" ".join(words).replace("'", " ").replace("’", " ").split()):
         bare = word.strip('.,;:!?"`()*').lower()
-        terms = [] if bare in _FILLER else content_terms(word)
+        # Every link to a project shares its host and path, so only its end says anything.
+        terms = [] if bare in _FILLER else content_terms(bare.rstrip("/").rpartition("/")[2] if "://" in bare else word)
         weight = _BROAD_WEIGHT if bare.removesuffix("s") in _BROAD or bare.isdigit() else 1.0
         for term in terms:
             # The parts of one name or path come together, so each adds less than a word of its own.
             subject.setdefault(term, weight / len(terms) ** 0.5)
-        if len(subject) >= _MOST_TERMS:
+        if len(subject) >= most:
             break
     return subject
 
 
 def asks_about_the_past(prompt: str) -> bool:
     return re.search(_ASKS, prompt.lower()) is not None
+
+
+def asks_to_remember(prompt: str) -> bool:
+    """Such a prompt looks beyond its conversation, even if its subject has come up there."""
+    return re.search(_RECALLS, prompt.lower()) is not None
 
 
 def deciding_terms() -> list[str]:
