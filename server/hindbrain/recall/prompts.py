@@ -164,9 +164,9 @@ def _answer(store: Store, match: Match, subject: dict[str, float]) -> Quote | No
 def _finding(store: Store, match: Match, prompt: str) -> Quote | None:
     """For any other prompt: a note, a user's decision, or what the matching turn concluded."""
     drawer, text = match.passage.drawer, match.passage.text
-    if drawer.kind == "note" or (drawer.speaker == "user" and len(text) <= _LONGEST_QUESTION and _is_decided(match)):
-        if news := _without_echoes(text, prompt):
-            return Quote(drawer, news, match.terms, match.is_own)
+    is_ruling = drawer.speaker == "user" and len(text) <= _LONGEST_QUESTION and _is_decided(match)
+    if (drawer.kind == "note" or is_ruling) and (news := _without_echoes(text, prompt)):
+        return Quote(drawer, news, match.terms, match.is_own)
     conclusion = conclusion_of(store, drawer) if drawer.kind == "message" else None
     if not conclusion:
         return None

@@ -12,24 +12,23 @@ _FILLER = frozenset(
     """
     actually add ago agree agreed ahead already always another anything around back better change check choice choose
     chose chosen come conclude continue create decide decided decision decisions discuss discussed dont e earlier else
-    end ended etc even ever every exactly explain find first fix fixed forget forgot g get give go going gone good got
-    hello help hey hi im instead keep know last let lets like look made make maybe mean need never new next now ok okay
-    one opt opted pick picked previous previously put rather really reason recall regarding remember remind right run
-    said say see seem seems settle settled show something start still sure take talk talked tell thank thanks thing
-    things think time today try understand update use used uses using versus vs want way week well went whether without work works
-    write yeah yes yesterday yet
-    enough everything feel less looks nothing possible probably since somehow via wonder
+    end ended enough etc even ever every everything exactly explain feel find first fix fixed forget forgot g get give
+    go going gone good got hello help hey hi im instead keep know last less let lets like look looks made make maybe
+    mean need never new next nothing now ok okay one opt opted pick picked possible previous previously probably put
+    rather really reason recall regarding remember remind right run said say see seem seems settle settled show since
+    somehow something start still sure take talk talked tell thank thanks thing things think time today try understand
+    update use used uses using versus via vs want way week well went whether without wonder work works write yeah yes
+    yesterday yet
     """.split()  # noqa: SIM905
 )
 # These name a sort of thing, or a daily chore. In "the billing database" it is "billing" that says which.
 _BROAD = frozenset(
     """
-    api app approach backend branch bug code command commit config data database db design engine error feature file
-    format framework function issue language layer library main method module name option package plan policy pr
-    problem project provider push repo review schema script server service setup solution stack storage store strategy
-    system test tool user version
-    amend bump change changelog ci comment conflict current description diff finding latest lint linting merge onto open
-    read rebase state
+    amend api app approach backend branch bug bump change changelog ci code command comment commit config conflict
+    current data database db description design diff engine error feature file finding format framework function issue
+    language latest layer library lint linting main merge method module name onto open option package plan policy pr
+    problem project provider push read rebase repo review schema script server service setup solution stack state
+    storage store strategy system test tool user version
     """.split()  # noqa: SIM905
 )
 _BROAD_WEIGHT = 0.4
