@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -122,6 +123,7 @@ def _attempt(failure: Drawer, key: str, error: str, earlier: Sequence[Drawer], l
     )
 
 
+@lru_cache(512)  # Neighbouring failures look at the same commands.
 def _runs(command: str) -> list[_Run]:
     """The programs that do something. Each has the variables that the line exported before it."""
     runs, exported, folder = [], list[str](), ""
@@ -163,10 +165,10 @@ def _is_same_thing(failed: _Run, run: _Run, error: str) -> bool:
     if run.head[1:] != failed.head[1:]:
         return False
     new_flags = {flag.partition("=")[0] for flag in run.flags} - {flag.partition("=")[0] for flag in failed.flags}
-    if checks_in(failed.text) and any(re.fullmatch(_SELECTING, flag) for flag in new_flags):
+    if any(re.fullmatch(_SELECTING, flag) for flag in new_flags) and checks_in(failed.text):
         return False
     dropped = {word for word in failed.operands - run.operands if not _is_blamed(word, error)}
-    return not dropped or (bool(checks_in(run.text)) and run.operands <= {"./...", "."})
+    return not dropped or (run.operands <= {"./...", "."} and bool(checks_in(run.text)))
 
 
 def _is_blamed(word: str, error: str) -> bool:
