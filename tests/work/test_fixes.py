@@ -9,6 +9,7 @@ from hindbrain.operations.session import Palace, Session
 from hindbrain.palace.calls.errors import errors_in
 from hindbrain.palace.records import Filter
 from hindbrain.work.fixes import fix_to_offer, fixes_for, worst_traps
+from support.failure_cases import CASES
 from support.transcripts import assistant, claude, dumps, run, tool, user
 
 ERROR = "panic: httptest: failed to listen on a port: bind: operation not permitted"
@@ -127,3 +128,12 @@ def test_how_and_search_give_the_fix_of_an_error(session, talk):
     assert "worked 1 of 1 time" in format_how(reply)
     assert search(session, ERROR)["fixes"][0]["fix"] == "ask to run it outside the sandbox"
     assert "fixes" not in search(session, "httptest") and "fixes" not in search(session, "which port does billing use")
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.command)
+def test_an_error_is_known_again_and_its_look_alikes_are_not(case):
+    keys = errors_in(case.error).keys()
+    # Node has two wordings for a full heap.
+    again = [output for output in case.again if case.mend and "Ineffective mark-compacts" not in output]
+    assert all(keys & errors_in(output) for output in again)
+    assert not any(keys & errors_in(output) for output in case.others)

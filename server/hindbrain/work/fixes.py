@@ -12,6 +12,7 @@ from hindbrain.palace.records import Filter
 from hindbrain.palace.store import Store
 
 _TELLING_ELSEWHERE = 3
+_TRAP_CALLS = 12_000  # Older traps are left behind, which also bounds the time that a brief takes.
 _TRAP_ERROR_CHARS = 100
 _TRAP_CHANGE_CHARS = 80
 
@@ -62,7 +63,9 @@ def fix_to_offer(store: Store, wing: str, conversation: str, command: str, error
 
 def worst_traps(store: Store, wing: str, limit: int = 3) -> list[Trap]:
     """The errors that came up in the most conversations, and in two at least, each with its best fix."""
-    where, best = Filter((wing,)), dict[str, Fix]()
+    where, best = Filter((wing,), kinds=("tool",)), dict[str, Fix]()
+    for oldest in store.drawers.newest(where, 1, offset=_TRAP_CALLS):
+        where = where._replace(since=oldest.said_at)
     for fix in _fixes(store.drawers.tagged("fix", where), unasked=True):
         attempt = fix.attempt
         is_short = len(attempt.change) <= _TRAP_CHANGE_CHARS

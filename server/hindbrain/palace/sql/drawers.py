@@ -190,6 +190,9 @@ class DrawerTable:
             " AND d.details NOT LIKE ?"
         )
         leading = [*parameters, kind, _REWOUND]
+        if where.since and not where.conversation:  # An index gives the bound, so older tags' drawers are not read.
+            sql += f" AND g.drawer >= (SELECT min(+d.num) FROM drawers d WHERE {clause})"
+            leading += parameters
         if keys is None:
             rows = self._database.rows(sql, leading)
         else:
