@@ -31,8 +31,15 @@ _CODE_STARTS = (
 )  # fmt: skip
 # What a compiler or a linter says of one place in the code is mended there, in another way each time.
 _DIAGNOSTIC = r"\.\w+(?::\d+:\d+:? |\(\d+,\d+\): |:\d+: error: )|^error\[e\d+\]"
-_OUTSIDE_THE_CODE = ("not permitted", "permission denied", "go.sum", "required module", "find module", "dial tcp",
-"unresolved import")
+_OUTSIDE_THE_CODE = (
+    "not permitted",
+    "permission denied",
+    "go.sum",
+    "required module",
+    "find module",
+    "dial tcp",
+    "unresolved import",
+)
 _PLACE = r"^(?:\[[\w:.-]+\] +)?(?:\S+\.\w+(?::\d+)+: )?| \[recovered.*"
 _MISSING_THING = ("found", "module", "package", "installed")
 _GENERIC = STOP_WORDS | frozenset(
