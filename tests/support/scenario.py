@@ -186,7 +186,8 @@ def _search(do):
     ids += [hits[0]["drawer_id"], do.tool("search", query="build lacks a pump")["results"][0]["drawer_id"]]
     for drawer_id in ids:
         do.tool("get_drawer", drawer_id=drawer_id, context=2, max_chars=20)
-    do.command("show", hits[0]["drawer_id"], "--context", "2")
+    for drawer_id in ids:
+        do.command("show", drawer_id, "--context", "2")
     do.tool("get_drawers", drawer_ids=[*ids, "unknown"])
     do.tool("list_drawers", limit=100)
     for name in ("list_wings", "list_rooms", "get_taxonomy"):

@@ -8,8 +8,10 @@ from hindbrain.palace.records import IDENTITY_ROOM, NO_WING, RULES_ROOM, Convers
 from hindbrain.palace.store import Store
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.work import activity
+from hindbrain.work.commands import commands_of
 from hindbrain.work.conversations import SHORT_ID, is_short, title_of
 from hindbrain.work.failures import unmended_failure
+from hindbrain.work.fixes import worst_traps
 
 MAX_CHARS = 2_000
 _LOOK_BACK = 12
@@ -20,6 +22,7 @@ _REPLY_CHARS = 500
 _MOST_FACTS = 12
 _MOST_NOTES = 5
 _SHORTEST_LINE = 60
+_HABITS_SHARE = 0.45
 _MOST_RULES = 200
 _RULE_CHARS, _RULES_CHARS = 400, 900
 
@@ -51,22 +54,37 @@ def wake_up_brief(
     with_unfiled = tuple(dict.fromkeys((wing, NO_WING)))
     known = [] if branch is None else store.drawers.conversations(Filter(wings=(wing,)))
     latest = next((each for each in known if branch and each.branch == branch), next(iter(known), None))
-    sections = [
-        _identity(store),
-        _state_of(store, latest) if latest else ("", []),
+    opening = [_identity(store), _state_of(store, latest) if latest else ("", [])]
+    rest = [
         ("Other conversations:", [_line(store, each) for each in [e for e in known if e != latest][:_MOST_OTHERS]]),
         _latest_diary_entry(store, with_unfiled),
         _current_facts(store, with_unfiled),
         _recent_notes(store, wing),
     ]
-    sections = [(title, lines) for title, lines in sections if lines]
-    if not sections and not closing:
-        return ""
+    sections = [(title, lines) for title, lines in (*opening, *rest) if lines]
     room = max_chars - len(heading) - (len(closing) + 2 if closing else 0)
+    habits = _habits(store, wing, int(room * _HABITS_SHARE)) if wing else ""
+    if not sections and not closing and not habits:
+        return ""
     lengths = [sum(map(len, lines)) for _, lines in sections]
+    room -= len(habits) + 2 if habits else 0
     texts = share_room(lengths, room, lambda index, size: _fitted(*sections[index], size), gap=2)
+    texts.insert(sum(bool(lines) for _, lines in opening), habits)
     # The final cut matters only where even the titles do not fit.
     return "\n\n".join(filter(None, [heading, *texts, closing]))[:max_chars]
+
+
+def _habits(store: Store, wing: str, room: int) -> str:
+    """The best command for each purpose, and then the worst traps."""
+    best = {command.purpose: command for command in reversed(commands_of(store, wing))}
+    lines = [
+        f"- {purpose}: {command.command}" + (f" (in {command.folder})" if command.folder else "")
+        for purpose, command in reversed(best.items())
+    ]
+    commands = _whole_lines("Commands that have worked here:", lines, room)
+    lines = [f"- {trap.line}" for trap in worst_traps(store, wing)]
+    traps = _whole_lines("Errors that recur, and what mended them:", lines, room - len(commands) - 2)
+    return "\n\n".join(filter(None, [commands, traps]))
 
 
 def _fitted(title: str, lines: list[str], room: int) -> str:
