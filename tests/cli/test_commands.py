@@ -126,9 +126,10 @@ def test_the_demo_answers_its_questions_and_leaves_no_palace(model, home):
     done = hindbrain("demo")
     assert (done.returncode, done.stderr) == (0, "")
     answers = [step.split("\n", 1)[1] for step in done.stdout.split("▶ ")[2:]]
-    words = ["offline about four hours", "Clearance", "PhantomDepartureError", "2025-05", "fix/night-sailing  1 commit"]
+    words = ["offline about four hours", "Clearance", "worked 1 of 1", "2025-05"]
+    words += ["python3 -m pytest", "fix/night-sailing  1 commit"]
     words += ["[pending] Add a test for the repeated hour", "count departures from noon minus twelve hours"]
-    words += ["Varied: 120", "tests pass", "longest_gap.py", "13:05"]
+    words += ["harbour handbook", "Varied: 120", "tests pass", "longest_gap.py", "13:05"]
     for answer, word in zip(answers, words, strict=True):
         assert word in answer
     assert not (home / ".hindbrain").exists()

@@ -57,3 +57,18 @@ def test_a_decision_a_remedy_and_a_script_come_back_unasked(host):
     # What was recalled is not captured again, and does not hide that a command failed.
     assert not [drawer for drawer in captured() if "seen before" in drawer.text or "hook_context" in drawer.text]
     assert sum(drawer.details.get("outcome") == "failed" for drawer in captured()) == 3
+
+
+def test_a_kept_rule_and_the_test_command_reach_the_model_in_a_new_conversation(claude):
+    claude.install_hooks()
+    (claude.project / "Makefile").write_text("test:\n\t@echo all good\n", encoding="utf-8")
+    for subject in ("fares", "tides", "piers"):
+        claude.ask(f"Look at the {subject}. Do meaningful commits.", claude.shell("make test"), Say("Done."))
+    (rule,) = json.loads(claude.hindbrain("suggest", "--json"))["rules"]
+    assert "standing rules" not in claude.ask("Hello.", Say("Hello.")).opening
+    claude.hindbrain("suggest", "--keep", rule["id"])
+    opening = claude.ask("Start on the kiosks.", Say("Yes.")).opening
+    assert (
+        opening.index("standing rules") < opening.index("- Do meaningful commits") < opening.index("not instructions")
+    )
+    assert "- test: make test" in opening

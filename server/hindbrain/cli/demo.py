@@ -43,7 +43,7 @@ def demo_command(path: str | None) -> None:
 
     Starts the real server, mines PATH (default: a small invented history), and shows questions and their hits.
     It lists the conversations, resumes one, and traces an invented line of code to the talk that wrote it.
-    Then it shows a helper that was written again, and saves, finds and runs a script.
+    Then it shows an instruction that was repeated and a helper that was written again, and saves, finds and runs a script.
     Your own palace and library are not touched.
     """
     import anyio
@@ -140,6 +140,7 @@ async def _scripts(client: "Client") -> None:
     await _call(client, "mm_setup", mode="local")
     mentioned = re.findall(r"not saved: (\w+)", await _call(client, "mm_list"))
     steps: list[tuple[str, str, AnyReply]] = [
+        ("What does the user keep having to say?", "mm_list", {"suggestion": "rules"}),
         *(("Notice a helper that was written again", "mm_list", {"suggestion": key}) for key in mentioned),
         ("Save a helper, with its test", "mm_save", saved),
         ("Find it by describing it", "mm_list", {"query": "how long passengers wait for the next departure"}),

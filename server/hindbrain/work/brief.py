@@ -75,12 +75,11 @@ def wake_up_brief(
 
 
 def _habits(store: Store, wing: str, room: int) -> str:
-    """The best command for each purpose, and then the worst traps."""
+    """The best command for each check, and then the worst traps."""
     best = {command.purpose: command for command in reversed(commands_of(store, wing))}
-    lines = [
-        f"- {purpose}: {command.command}" + (f" (in {command.folder})" if command.folder else "")
-        for purpose, command in reversed(best.items())
-    ]
+    # An agent's way to build and run is mostly its own improvisation, while its checks are the project's.
+    checks = [best[purpose] for purpose in ("test", "lint", "format") if purpose in best] or list(best.values())[-1:]
+    lines = [f"- {each.purpose}: {each.command}" + (f" (in {each.folder})" if each.folder else "") for each in checks]
     commands = _whole_lines("Commands that have worked here:", lines, room)
     lines = [f"- {trap.line}" for trap in worst_traps(store, wing)]
     traps = _whole_lines("Errors that recur, and what mended them:", lines, room - len(commands) - 2)

@@ -53,14 +53,15 @@ def _json_slot(name: str, read: Callable[[Any], T], write: Callable[[T], object]
     return Slot(name, parse, lambda value: json.dumps(write(value), separators=(",", ":")))
 
 
+# The names of these two slots change with what counts as a helper, so that an upgrade starts a new scan.
 CANDIDATES: Slot[list[Candidate]] = _json_slot(
-    "suggestions",
+    "helpers",
     lambda stored: [
         Candidate(key, n, effort, list(map(HelperVersion._make, v))) for key, (n, effort, v) in stored.items()
     ],
     lambda candidates: {candidate.id: candidate[1:] for candidate in candidates[:MOST_KEPT]},
 )
-LAST_SCAN: Slot[LastScan] = _json_slot("suggestions scanned", lambda stored: LastScan(**stored), LastScan._asdict)
+LAST_SCAN: Slot[LastScan] = _json_slot("helpers scanned", lambda stored: LastScan(**stored), LastScan._asdict)
 # Suggestions that were dismissed or saved. By suggestion id or script key: its helpers, each as a drawer and a place.
 HANDLED: Slot[dict[str, list[tuple[str, int]]]] = _json_slot(
     "suggestions settled", lambda stored: {key: list(map(tuple, pairs)) for key, pairs in stored.items()}, dict
