@@ -43,7 +43,7 @@ def demo_command(path: str | None) -> None:
 
     Starts the real server, mines PATH (default: a small invented history), and shows questions and their hits.
     It lists the conversations, resumes one, and traces an invented line of code to the talk that wrote it.
-    Then it shows an instruction that was repeated and a helper that was written again, and saves, finds and runs a script.
+    Then it shows a repeated instruction and a helper that was written again, and saves, finds and runs a script.
     Your own palace and library are not touched.
     """
     import anyio
