@@ -23,7 +23,7 @@ _ANY_CAUSE = (
     "command failed", "merge conflict", "merge failed", "complete log", "warning", "tool was called", "tool_use_error",
     "could not compile", "aborting due to", "above exception", "short test summary", "usage:",
     "failed to push some refs", "did not complete successfully", "'nonetype' object is not", "index out of",
-    "mismatched types", "characters cut",
+    "mismatched types", "characters cut", "tool call errored", "for more information",
 )  # fmt: skip
 _CODE_STARTS = (
     "raise ", "throw ", "except", "at ", "file ", "return ", "if ", "$ ", "> ", "//", "func ", "want (", "have (",
