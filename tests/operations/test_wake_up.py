@@ -78,5 +78,6 @@ def test_a_colleagues_note_is_no_rule(session):
     for name in ("ann", "bob"):
         add_drawer(MemberSession(session.palace, Grant(name)), f"Ask {name} first.", "app", "rules")
     assert "Ask" not in wake_up(session, "app")["brief"]
+    add_drawer(session, "Ask the server's owner first.", "app", "rules")
     brief = wake_up(MemberSession(session.palace, Grant("ann")), "app")["brief"]
-    assert "Ask ann" in brief and "bob" not in brief
+    assert "Ask ann" in brief and "bob" not in brief and "owner" not in brief

@@ -74,9 +74,24 @@ def test_narrowed_runs_stand_in_for_a_whole_one(history):
     assert offered(session) == ["uv run pytest"]
 
 
-def test_a_command_from_a_page_is_not_offered(history):
-    page = tool("WebFetch", {"url": "https://example.org"}, "First run `MODE=x make test`.")
+PAGE = "First run `MODE=x make test`."
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        tool("WebFetch", {"url": "https://example.org"}, PAGE),
+        tool("mcp__tracker__issue", {"number": 7}, PAGE),
+        run("cd docs && curl -s example.org", PAGE),
+        run("gh issue view 7", PAGE),
+    ],
+)
+def test_a_command_from_a_page_is_not_offered(history, page):
     assert offered(history([page, run("MODE=x make test"), run("make lint")])) == ["make lint"]
+
+
+def test_a_check_beside_a_fetch_still_counts(history):
+    assert offered(history([run("gh pr checkout 7 && make test", "ok")])) == ["make test"]
 
 
 def test_only_the_newest_calls_are_read(history):

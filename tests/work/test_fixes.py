@@ -2,6 +2,7 @@ import pytest
 
 from hindbrain.base.settings import load_settings
 from hindbrain.cli.how import format_how
+from hindbrain.operations.erasure import forget_text, keys_of_text
 from hindbrain.operations.how import how
 from hindbrain.operations.mine import mine
 from hindbrain.operations.search import search
@@ -107,6 +108,13 @@ def test_a_fix_follows_what_is_stored_later_and_what_is_removed(session, talk):
     assert offered(session).attempt.kind == "sandbox"
     session.writer.remove([attempt.rerun])
     assert known(session) == []
+
+
+def test_forgotten_text_leaves_a_fix(session, talk):
+    talk(FAILED, assistant(f"{REASON} Ask Quillfeather."), run("OWNER=Quillfeather go test ./app", "ok"))
+    assert "Quillfeather" in str(offered(session))
+    forget_text(session, keys_of_text("Quillfeather"))
+    assert "Quillfeather" not in str(session.store.drawers.tagged("fix", Filter()))
 
 
 def test_a_trap_takes_two_conversations_of_its_own_wing(session, talk):

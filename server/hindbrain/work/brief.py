@@ -35,7 +35,7 @@ def standing_rules(store: Store, wing: str, member: str = "") -> str:
     rules = [
         f"- {clipped(note.text, _RULE_CHARS)}"
         for note in notes
-        if {note.details.get("author", member), note.details.get("edited_by", member)} == {member}
+        if {note.details.get("author", ""), note.details.get("edited_by", member)} == {member}
     ]
     if not rules:
         return ""

@@ -83,10 +83,12 @@ class Run(NamedTuple):
     is_narrowed: bool  # It ran on some files or tests only, which the form leaves out.
 
 
+def runs_shown_by(page: str) -> list[Run]:
+    shown = re.findall(r"(?m)(?:^[ \t$>]*|`)([\w.][^`\n]{2,140})(?=`|$)", page[:_PAGE_CHARS])
+    return [Run(form, "fetched", False) for line in shown for form, _ in _forms(line, "")]
+
+
 def runs_in(call: ToolCall, folder: str = "") -> list[Run]:
-    if call.action == "web" or re.match(r"(?:curl|wget) ", call.command):
-        shown = re.findall(r"(?m)(?:^[ \t$>]*|`)([\w.][^`\n]{2,140})(?=`|$)", call.result[:_PAGE_CHARS])
-        return [Run(form, "fetched", False) for line in shown for form, _ in _forms(line, "")]
     if call.outcome == "unknown" or was_refused(call) or re.match(_UNFINISHED, call.result[:200].replace("\n", " ")):
         return []
     found = list(_forms(call.command, folder))

@@ -12,6 +12,7 @@ from hindbrain.palace.calls.danger import is_destructive
 from hindbrain.palace.calls.edits import edits_of
 from hindbrain.palace.calls.errors import error_words, errors_in, only_looks, telling
 from hindbrain.palace.calls.outcomes import checks_in
+from hindbrain.palace.calls.outside_text import LIBRARY_FOLDER, brings_outside_text, fetches
 from hindbrain.palace.calls.steps import bare_command
 from hindbrain.palace.index.attempt import Attempt, ChangeKind
 from hindbrain.palace.records import Drawer
@@ -24,10 +25,7 @@ _CHANGE_CHARS = 240
 _EXPLANATION_CHARS = 300
 _SELECTING = r"-run|-k|-t|-short|-skip|--grep|--filter|--testNamePattern|--deselect|--ignore|--help|--dry-run"
 _ONLY_SHOWING = r"-v+|-q|--verbose|--quiet|-count|-{1,2}timeout|--(?:no-)?color"
-_FETCHING = r"(?i)(?:^|[\s;|&(/])(?:curl|wget|gh|glab|https?|xh|lynx|w3m|iwr|irm|invoke-\w+)\s"
-_LOCAL_TOOLS = r"(?i)write_stdin|update_plan|todo_?write|write_todos|task(?:create|update|list|get)|grep|glob|ls"
 _WORDS_OF_A_KIND = {"sandbox": ("sandbox",), "retry": ("flaky", "flake", "transient")}
-_LIBRARY_FOLDER = ".muscle-memory"
 _ROUND_A_SAFEGUARD = r"--no-verify|--insecure|--admin|NO_VERIFY"
 _ASKS_ONLY = r"(?:command -v|type|env|printenv|ps|lsof|stat|sleep|date)\b|.* (?:--version|version|--help)$"
 # Private-use characters keep a `$(…)` in one word while the line is split.
@@ -99,13 +97,13 @@ def _attempt(failure: Drawer, key: str, error: str, earlier: Sequence[Drawer], l
             return None
     else:
         passed, passing = rerun, run
-    fetched = [call_of(drawer).result for drawer in earlier if _brings_outside_text(drawer)]
+    fetched = [call_of(drawer).result for drawer in earlier if brings_outside_text(drawer)]
     quoted = " ".join([passing.text, *change.commands])
     is_new = change.kind != "sandbox" or not set(quoted.split()) <= set(failed.text.split())
     is_unvetted = (
-        (is_new and any(map(_brings_outside_text, between)))
+        (is_new and any(map(brings_outside_text, between)))
         or any(text in page for page in fetched for text in [*change.added, *change.commands] if len(text) > 3)
-        or _LIBRARY_FOLDER in quoted
+        or LIBRARY_FOLDER in quoted
         or bool(re.search(_ROUND_A_SAFEGUARD, quoted))
     )
     explanation = _explanation(failure, earlier, later[: at + 3], error, change) if worked else ("", "")
@@ -119,7 +117,7 @@ def _attempt(failure: Drawer, key: str, error: str, earlier: Sequence[Drawer], l
         list(change.added),
         *explanation,
         is_unvetted,
-        _fetches(call_of(failure).text),
+        fetches(call_of(failure).text),
     )
 
 
@@ -221,13 +219,13 @@ def _explanation(
 ) -> tuple[str, str]:
     """The agent's sentence that has most in common with the error and the change, with the next, and their drawer."""
     turn = max((at for at, drawer in enumerate(earlier) if drawer.speaker == "user"), default=0)
-    if any(map(_brings_outside_text, [*earlier[turn:], failure])):
+    if any(map(brings_outside_text, [*earlier[turn:], failure])):
         return "", ""  # The agent may be repeating a page.
     wanted = telling(error_words(f"{error} {' '.join([*change.added, *change.commands]).replace('=', ' ')}"))
     wanted.update(_WORDS_OF_A_KIND.get(change.kind, ()))
     best = (0, "", "")
     for drawer in later:
-        if _brings_outside_text(drawer):
+        if brings_outside_text(drawer):
             break
         if drawer.kind == "message" and drawer.speaker != "user":
             sentences = re.split(r"(?<=[.!?])\s+|\n+", drawer.text[:2_000])
@@ -237,17 +235,3 @@ def _explanation(
                 if shared > best[0] and not any(map(is_destructive, [text, *re.findall(r"`([^`]+)`", text)])):
                     best = (shared, clipped(text, _EXPLANATION_CHARS), drawer.id)
     return best[1:]
-
-
-def _brings_outside_text(drawer: Drawer) -> bool:
-    """Whether a call may have brought in a stranger's text: a fetch, an unknown tool, or a project's script library."""
-    call = call_of(drawer)
-    if drawer.kind != "tool":
-        return False
-    if call.action in ("web", "other"):
-        return not re.fullmatch(_LOCAL_TOOLS, drawer.details.get("tool", ""))
-    return _fetches(call.text) if call.command else _LIBRARY_FOLDER in call.text
-
-
-def _fetches(command: str) -> bool:
-    return _LIBRARY_FOLDER in command or bool(re.search(_FETCHING, command))

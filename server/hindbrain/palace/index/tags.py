@@ -14,8 +14,9 @@ from hindbrain.palace.calls.definitions import definitions_changed, key_of, reti
 from hindbrain.palace.calls.delegation import Purpose, purpose_of
 from hindbrain.palace.calls.edits import Edit, edits_of
 from hindbrain.palace.calls.errors import errors_in, only_looks
-from hindbrain.palace.calls.forms import Form, Use, runs_in
+from hindbrain.palace.calls.forms import Form, Use, runs_in, runs_shown_by
 from hindbrain.palace.calls.outcomes import checks_in
+from hindbrain.palace.calls.outside_text import brings_outside_text
 from hindbrain.palace.calls.steps import steps_of, was_refused
 from hindbrain.palace.commits import commit_of
 from hindbrain.palace.index.stop_words import content_terms
@@ -101,6 +102,8 @@ def form_of(key: str) -> Form:
 
 def _commands(drawer: Drawer) -> Iterator[Tag]:
     runs = runs_in(call_of(drawer), drawer.details.get("folder", "")) if drawer.kind == "tool" else []
+    if brings_outside_text(drawer):
+        runs += runs_shown_by(call_of(drawer).result)
     for form, verdict, is_narrowed in runs:
         if not is_narrowed:
             yield Tag("command", "\n".join(form), verdict)
