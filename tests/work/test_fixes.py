@@ -145,3 +145,17 @@ def test_an_error_is_known_again_and_its_look_alikes_are_not(case):
     again = [output for output in case.again if case.mend and "Ineffective mark-compacts" not in output]
     assert all(keys & errors_in(output) for output in again)
     assert not any(keys & errors_in(output) for output in case.others)
+
+
+def test_several_variables_that_were_added_once_and_not_explained_are_not_offered(session, talk):
+    talk(FAILED, run("GOCACHE=/tmp/cache GOOS=windows go test ./app", "ok"))
+    assert known(session) and not offered(session)
+
+
+@pytest.mark.parametrize(
+    "asked",
+    ["how do I fix httptest: failed to listen on a port", "listen on a port 127.0.0.1:0: operation not permitted"],
+)
+def test_a_question_around_the_error_or_a_variant_of_it_finds_the_fix(session, talk, asked):
+    talk(FAILED, OUTSIDE)
+    assert how(session, asked)["fixes"]

@@ -4,12 +4,12 @@ import click
 
 from hindbrain.base.text import counted
 from hindbrain.base.times import local_day
-from hindbrain.cli.options import open_session, palace_command, show
+from hindbrain.cli.options import QueryMayBeAFlag, open_session, palace_command, show
 from hindbrain.cli.styles import dim, indented, printable, styled
 from hindbrain.operations.how import HowReply, ShownCommand, ShownFix, how
 
 
-@palace_command("how")
+@palace_command("how", cls=QueryMayBeAFlag)
 @click.argument("words", nargs=-1)
 @click.option("--wing", default="", help="Default: the current project, if it has a wing.")
 def how_command(words: tuple[str, ...], wing: str) -> None:

@@ -79,3 +79,13 @@ def text_from(argument: str | None, what: str) -> str:
     if sys.stdin.buffer.read(1):
         raise HindbrainError("The input is over the limit of 1 MB. Split it into smaller parts.")
     return decode(raw)
+
+
+class QueryMayBeAFlag(click.Command):
+    """`search --force` looks for that flag, but after a query an unknown flag is a mistake."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        known = {name for parameter in self.get_params(ctx) for name in parameter.opts} | {"--"}
+        if args and args[0].startswith("-") and args[0].split("=")[0] not in known:
+            args = [*args[1:], "--", args[0]]
+        return super().parse_args(ctx, args)

@@ -10,7 +10,7 @@ from hindbrain.base import limits
 from hindbrain.base.times import local_time
 from hindbrain.cli.facts import format_fact
 from hindbrain.cli.how import format_commands, format_fixes
-from hindbrain.cli.options import open_session, palace_command, show
+from hindbrain.cli.options import QueryMayBeAFlag, open_session, palace_command, show
 from hindbrain.cli.styles import dim, indented, printable, styled
 from hindbrain.operations.drawers import DrawerReply, Filters, Neighbour, ShownDrawer, get_drawer
 from hindbrain.operations.search import SearchReply, ShownHit, search
@@ -24,17 +24,7 @@ _MOST_CHARS = 700
 _MOST_LINES = 12
 
 
-class _QueryMayBeAFlag(click.Command):
-    """`search --force` looks for that flag, but after a query an unknown flag is a mistake."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        known = {name for parameter in self.get_params(ctx) for name in parameter.opts} | {"--"}
-        if args and args[0].startswith("-") and args[0].split("=")[0] not in known:
-            args = [*args[1:], "--", args[0]]
-        return super().parse_args(ctx, args)
-
-
-@palace_command("search", cls=_QueryMayBeAFlag)
+@palace_command("search", cls=QueryMayBeAFlag)
 @click.argument("query", nargs=-1, required=True)
 @click.option("--wing", default="", help="Search one wing. Default: all, preferring the current project.")
 @click.option("--room", default="", help="Search one room.")

@@ -7,6 +7,7 @@ from typing import NamedTuple, get_args
 from hindbrain.base.text import clipped
 from hindbrain.palace.calls.errors import error_words, errors_in, telling
 from hindbrain.palace.index.attempt import Attempt, ChangeKind
+from hindbrain.palace.index.stop_words import STOP_WORDS
 from hindbrain.palace.index.tags import Tagged
 from hindbrain.palace.records import Filter
 from hindbrain.palace.store import Store
@@ -32,6 +33,8 @@ class Fix(NamedTuple):
         is_repeated, is_explained = self.worked > 1, bool(self.attempt.explanation)
         # An edit stays made, so an error that comes back after one mostly has another cause.
         is_clear = {"edit": is_repeated and is_explained, "retry": is_repeated or is_explained}
+        # Of several things that were added at once, some may have been for that one run.
+        is_clear["command"] = is_repeated or is_explained or sum("=" in word for word in self.attempt.added) < 2
         return is_clear.get(self.attempt.kind, True) and 2 * self.worked > self.tried
 
 
@@ -82,12 +85,15 @@ def worst_traps(store: Store, wing: str, limit: int = 3) -> list[Trap]:
 def fixes_for(store: Store, where: Filter, text: str, is_whole: bool = False) -> list[Fix]:
     """Those of the errors in `text`, or of which it is a part. With `is_whole`, it must be most of the error."""
     keys, words = errors_in(text), telling(error_words(text))
+    asked = words - STOP_WORDS  # A question may stand around the error.
 
     def fits(key: str) -> bool:
         known = telling(key.split())
         if key in keys or (len(known) > 2 and known <= words and 2 * len(known) > len(words)):
             return True
-        return bool(words) and words <= known and not (is_whole and (len(words) < 2 or 3 * len(words) < len(known)))
+        shared = words & known
+        is_held = shared == words or (len(shared) >= _TELLING_ELSEWHERE and 3 * len(shared) >= 2 * len(asked))
+        return bool(words) and is_held and not (is_whole and (len(shared) < 2 or 3 * len(shared) < len(known)))
 
     distinct: dict[tuple[str, str], Fix] = {}
     for fix in _fixes((tag for tag in store.drawers.tagged("fix", where) if fits(tag.key)), unasked=False):

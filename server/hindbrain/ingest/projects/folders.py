@@ -76,11 +76,15 @@ def folders_of(store: Store, wings: Sequence[Wing]) -> list[Folder]:
 
 
 def commits_held(folder: Folder, hashes: Sequence[str]) -> set[str]:
-    """Those of some shortened hashes that name a commit in a repository on this machine."""
+    """Those of some shortened hashes that name a commit in the history of a repository on this machine."""
     with suppress(GitError):
         given = "".join(f"{each}\n" for each in hashes).encode()
         kinds = query_git(folder.root, "cat-file", "--batch-check=%(objecttype)", given=given).splitlines()
-        return {each for each, kind in zip(hashes, kinds, strict=False) if kind == b"commit"}
+        stored = [each for each, kind in zip(hashes, kinds, strict=False) if kind == b"commit"]
+        # A repository can also store the objects of others, as after a fetch from the wrong remote.
+        given = "".join(f"{each}\n" for each in stored).encode()
+        strays = query_git(folder.root, "rev-list", "--stdin", "--not", "--all", "--reflog", given=given).decode()
+        return {each for each in stored if f"\n{each}" not in f"\n{strays}"}
     return set()
 
 

@@ -227,7 +227,7 @@ def _explanation(
     for drawer in later:
         if brings_outside_text(drawer):
             break
-        if drawer.kind == "message" and drawer.speaker != "user":
+        if drawer.kind == "message" and drawer.speaker != "user" and not drawer.text.startswith("{"):
             sentences = re.split(r"(?<=[.!?])\s+|\n+", drawer.text[:2_000])
             for at, sentence in enumerate(sentences):
                 text = " ".join(" ".join(sentences[at : at + 2]).split())
