@@ -104,3 +104,29 @@ def test_a_daily_chore_does_not_bring_the_last_one():
     chore = "Rebase onto the latest main and fix the conflict"
     earlier(chore, f"The rebase onto main had one conflict. {FINDING}")
     assert ask(chore) == ""
+
+
+def test_stray_words_are_no_subject_but_a_name_in_code_is():
+    earlier("Have a look.", f"There are pros and cons to a retry in sendManifest. {FINDING}")
+    earlier("Hello.", *(f"Retry {n} passed." for n in range(12)), name="chatter")
+    assert ask("List the pros and cons of a retry for thumbnails") == ""
+    assert "two megabytes" in ask("Put a retry in sendManifest for thumbnails")
+
+
+def test_a_finding_copied_from_a_review_does_not_bring_the_review():
+    earlier("Review it.", f"sendManifest ignores a timeout at ferry.py:84. {FINDING}")
+    assert ask("Handle the timeout that sendManifest ignores at ferry.py:84") == ""
+    assert "two megabytes" in ask("Handle the timeout that sendManifest ignores")
+
+
+def test_an_emoji_is_no_subject():
+    earlier("We keep the old logo because everyone likes it 😅", "Noted.")
+    assert ask("What do we use Name for? 😅") == ""
+
+
+def test_a_question_in_the_present_tense_needs_more_in_the_middle_of_a_conversation():
+    earlier("Have a look.", FINDING)
+    earlier("Read the log.", "It is empty.", name="now")
+    assert ask("Do we drop any manifest at the harbour gateway on Sundays?") == ""
+    assert "two megabytes" in ask("Do we drop any manifest at the harbour gateway on Sundays?", name="fresh")
+    assert "two megabytes" in ask("Did we drop any manifest at the harbour gateway on Sundays?")

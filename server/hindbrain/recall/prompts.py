@@ -11,7 +11,15 @@ from hindbrain.palace.records import Filter
 from hindbrain.palace.store import Store
 from hindbrain.recall.light_search import LightSearch, Match, Place
 from hindbrain.recall.quotes import Quote
-from hindbrain.recall.subjects import asks_about_the_past, asks_to_remember, deciding_terms, sounds_decided, subject_of
+from hindbrain.recall.subjects import (
+    asks_about_the_past,
+    asks_to_remember,
+    deciding_terms,
+    may_ask_about_the_present,
+    names_in,
+    sounds_decided,
+    subject_of,
+)
 from hindbrain.recall.turns import conclusion_of
 
 MOST_HITS = 3
@@ -32,6 +40,9 @@ _LEAST_NEW_WEIGHT = 10.0
 _MOST_OF_IT, _LEAST_NEW_WEIGHT_OF_A_PART = 0.5, 25.0
 _LEAST_RARITY = 3.0  # A word in more than one passage in twenty is the project's everyday talk.
 _LEAST_NEW_SHARE, _LEAST_NEW_SHARE_IF_ASKED = 0.35, 0.5
+_RARE, _LEAST_RARE_WORDS = 5.3, 3  # A rare word is in one passage in two hundred.
+_NEARLY_ALL, _LEAST_WORDS_OF_A_WHOLE = 0.85, 5
+_SIMILAR_REQUEST = 0.7
 _ECHO_SHARE = 0.8
 _SHORTEST_ECHO = 30
 _PASTED_WORDS = 14
@@ -82,8 +93,14 @@ def quotes_for_prompt(store: Store, prompt: str, place: Place) -> list[Quote]:
     strong = list(filter(is_strong, search.matches(here.share, ("message", "note"), place, cues)))
     if len(prompt) > _LONGEST_REQUEST and any(_was_pasted(match, prompt) for match in strong[:_MOST_TRIED]):
         return []
+    if not asks and any(_cites_the_same_line(match, prompt) for match in strong[:_MOST_TRIED]):
+        return []
+    known: set[str] = set()
     if strong and not (asks and asks_to_remember(prompt)):
-        known = search.held_by(_said_so_far(store, place))
+        so_far = _said_so_far(store, place)
+        known = search.held_by(so_far)
+        if asks and so_far and may_ask_about_the_present(prompt):
+            strong = [match for match in strong if match.share >= _NEARLY_ALL or _is_ruling(match)]
         strong = [match for match in strong if _is_news(search, match, known, asks)]
     strong = [match for match in strong if match.is_own] or strong
     strong.sort(key=lambda match: (round(merit(match), 3), match.passage.drawer.said_at), reverse=True)
@@ -91,6 +108,8 @@ def quotes_for_prompt(store: Store, prompt: str, place: Place) -> list[Quote]:
     quotes: list[Quote] = []
     for match in best:
         quote = _answer(store, match, subject) if asks else _finding(store, match, prompt)
+        if quote and not (asks or _shares_a_subject(search, match, known, prompt, quote)):
+            break  # If the best match is chance, so are the weaker ones.
         if quote and not any(_repeats(quote, other) for other in quotes):
             quotes.append(quote)
         if len(quotes) == (MOST_HITS if asks else 1):
@@ -118,6 +137,25 @@ def _is_news(search: LightSearch, match: Match, known: set[str], asks: bool) -> 
     return asks or telling >= (_LEAST_NEW_WEIGHT if match.share >= _MOST_OF_IT else _LEAST_NEW_WEIGHT_OF_A_PART)
 
 
+def _shares_a_subject(search: LightSearch, match: Match, known: set[str], prompt: str, quote: Quote) -> bool:
+    """In a long history, some passage holds any two or three words by chance."""
+    telling = {term for term in match.terms - known if search.rarities[term] >= _LEAST_RARITY}
+    text = match.passage.text.lower()
+    return (
+        any(name.lower() in text and telling.intersection(content_terms(name)) for name in names_in(prompt))
+        or sum(search.rarities[term] >= _RARE for term in telling) >= _LEAST_RARE_WORDS
+        or (match.share >= _NEARLY_ALL and len(match.terms) >= _LEAST_WORDS_OF_A_WHOLE)
+        or (match.share >= _SIMILAR_REQUEST and _is_ruling(match))
+        or (match.share >= _SIMILAR_REQUEST and bool(quote.question) and telling.issubset(content_terms(quote.text)))
+    )
+
+
+def _cites_the_same_line(match: Match, prompt: str) -> bool:
+    """Then the prompt was copied from that reply, as a review's findings are."""
+    lines = re.findall(r"\b\w+\.[a-z]+:\d+", prompt)
+    return match.passage.drawer.speaker == "assistant" and any(line in match.passage.text for line in lines)
+
+
 def _was_pasted(match: Match, prompt: str) -> bool:
     """Whoever pastes an agent's reply has brought what they need of that conversation."""
     text = match.passage.text
@@ -133,6 +171,12 @@ def _is_question(match: Match) -> bool:
 
 def _is_decided(match: Match) -> bool:
     return match.passage.drawer.kind == "note" or (sounds_decided(match.passage.text) and not _is_question(match))
+
+
+def _is_ruling(match: Match) -> bool:
+    """A note, or a short decision of the user's."""
+    drawer, text = match.passage.drawer, match.passage.text
+    return drawer.kind == "note" or (drawer.speaker == "user" and len(text) <= _LONGEST_QUESTION and _is_decided(match))
 
 
 def _repeats(one: Quote, other: Quote) -> bool:
@@ -164,8 +208,7 @@ def _answer(store: Store, match: Match, subject: dict[str, float]) -> Quote | No
 def _finding(store: Store, match: Match, prompt: str) -> Quote | None:
     """For any other prompt: a note, a user's decision, or what the matching turn concluded."""
     drawer, text = match.passage.drawer, match.passage.text
-    is_ruling = drawer.speaker == "user" and len(text) <= _LONGEST_QUESTION and _is_decided(match)
-    if (drawer.kind == "note" or is_ruling) and (news := _without_echoes(text, prompt)):
+    if _is_ruling(match) and (news := _without_echoes(text, prompt)):
         return Quote(drawer, news, match.terms, match.is_own)
     conclusion = conclusion_of(store, drawer) if drawer.kind == "message" else None
     if not conclusion:

@@ -42,6 +42,7 @@ _ASKS = (
     r"|what(?:.s| is| was) our|^do we)\b"
 )
 _RECALLS = r"\b(?:did(?:n.t)? we (?:decide|choose|agree|pick|settle)|remind me|you (?:remember|recall)|last time)\b"
+_CODE_NAME = r"[a-z][A-Z]|[a-zA-Z]_[a-zA-Z]|\w\w\.[a-zA-Z]|[A-Z]-\d"
 _DECIDING = (
     "decid", "decision", "chose", "because", "agreed", "instead of", "rather than", "going with", "go with",
     "went with", "settled on", "we'll use", "we will use", "let's use", "we use", "we keep", "switched to", "picked",
@@ -67,7 +68,7 @@ def _terms_in(words: list[str], most: int) -> dict[str, float]:
         # Every link to a project shares its host and path, so only its end says anything.
         terms = [] if bare in _FILLER else content_terms(bare.rstrip("/").rpartition("/")[2] if "://" in bare else word)
         weight = _BROAD_WEIGHT if bare.removesuffix("s") in _BROAD or bare.isdigit() else 1.0
-        for term in terms:
+        for term in filter(_is_word, terms):
             # The parts of one name or path come together, so each adds less than a word of its own.
             subject.setdefault(term, weight / len(terms) ** 0.5)
         if len(subject) >= most:
@@ -75,8 +76,23 @@ def _terms_in(words: list[str], most: int) -> dict[str, float]:
     return subject
 
 
+def _is_word(term: str) -> bool:
+    """An emoji is rare, but is no subject."""
+    return any(map(str.isalnum, term))
+
+
+def names_in(prompt: str) -> set[str]:
+    """Such as parseHeader, max_size, setup.py and ABC-123."""
+    return {word for word in re.findall(r"\w+(?:[.-]\w+)*", prompt) if re.search(_CODE_NAME, word)}
+
+
 def asks_about_the_past(prompt: str) -> bool:
     return re.search(_ASKS, prompt.lower()) is not None
+
+
+def may_ask_about_the_present(prompt: str) -> bool:
+    """A question with only "do we" or "are we" may as well be about the work in hand."""
+    return not asks_about_the_past(re.sub(r"\b(?:do|are)(?:n.t)? we\b", "", prompt.lower()))
 
 
 def asks_to_remember(prompt: str) -> bool:
