@@ -47,6 +47,7 @@ nav:
       - hosts/cursor.md
       - hosts/codex.md
       - hosts/gemini.md
+      - hosts/copilot.md
       - hosts/antigravity.md
       - hosts/vscode.md
       - hosts/lmstudio.md
