@@ -3,14 +3,17 @@ import os
 import socket
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 from threading import Timer
 
 import anyio
 import pytest
 
+from hindbrain.base.settings import home_folder
 from hindbrain.operations.mine import mine
 from support.commands import COMMAND
-from support.mcp_clients import PATIENCE, anyio_backend, call, connect_to_process  # noqa: F401
+from support.mcp_clients import PATIENCE, anyio_backend, call, connect_to_process, refusal  # noqa: F401
+from support.stdio_client import StdioClient
 from support.transcripts import claude, write
 
 
@@ -88,3 +91,38 @@ def test_with_no_model_and_a_hub_that_never_answers_nothing_waits_for_it(monkeyp
         download.close()
     assert [hit["text"] for hit in reply["results"]] == ["A walrus."]
     assert "still downloading" in reply["note"]
+
+
+@pytest.mark.parametrize("gives_up", [True, False])
+def test_after_a_discovery_the_host_chooses_either_protocol(gives_up):
+    about = {"name": "t", "version": "1"}
+    envelope = {"protocolVersion": "2026-07-28", "clientCapabilities": {}, "clientInfo": about}
+    modern = {"_meta": {f"io.modelcontextprotocol/{key}": value for key, value in envelope.items()}}
+    with subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as process:
+        client = StdioClient(process)
+        client.send(id="probe", method="server/discover", params=modern)
+        if gives_up:
+            client.send(method="notifications/cancelled", params={"requestId": "probe"})
+            hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about}
+            client.send(id="hello", method="initialize", params=hello)
+        assert "2026-07-28" in json.loads(process.stdout.readline())["result"]["supportedVersions"]
+        if gives_up:
+            assert json.loads(process.stdout.readline())["result"]["protocolVersion"] == "2025-06-18"
+            client.send(method="notifications/initialized")
+        result = client.request("tools/call", name="mempalace_status", **({} if gives_up else modern))
+        assert json.loads(result["content"][0]["text"])["total_drawers"] == 0
+    assert process.returncode == 0
+
+
+@pytest.mark.anyio
+async def test_the_tools_report_a_mistake_in_the_config_until_it_is_mended():
+    config = Path(home_folder(), "config.toml")
+    config.parent.mkdir(exist_ok=True)
+    config.write_bytes(b"not [ toml")
+    async with connect_to_process() as client:
+        assert "config.toml is not valid TOML" in await refusal(client, "mempalace_add_drawer", content="A walrus.")
+        config.write_bytes(b'palce = "other.db"')
+        assert "unknown key 'palce'" in await refusal(client, "mm_list")
+        assert not list(config.parent.glob("*.db"))
+        config.write_bytes(b'palace = "other.db"')
+        assert (await call(client, "mempalace_status"))["palace"] == str(config.with_name("other.db"))

@@ -28,7 +28,7 @@ def connect(session, mode="auto", tools=TOOL_SETS["palace"], roots=None):
         return types.ListRootsResult(roots=[types.Root(uri=Path(root).as_uri()) for root in roots])
 
     callback = None if roots is None else list_roots
-    server = build_server(session.palace, tools)
+    server = build_server(lambda: session.palace, tools)
     return Client(server, mode=mode, list_roots_callback=callback, read_timeout_seconds=PATIENCE)
 
 

@@ -98,7 +98,7 @@ def cli(context: click.Context, tools: str) -> None:
     gc.freeze()
     gc.enable()
     follow_this_runtime()
-    serve_stdio(Palace(chosen_settings(), offers_scripts=tools != "palace"), TOOL_SETS[tools])
+    serve_stdio(lambda: Palace(chosen_settings(), offers_scripts=tools != "palace"), TOOL_SETS[tools])
 
 
 def main() -> None:

@@ -12,7 +12,8 @@ class CodexHost(HookHost):
     folder_variable = "CODEX_HOME"
     server_files = ("config.toml",)
     server_keys = ("mcp_servers",)
-    entry_extras = {"required": True, "startup_timeout_sec": 30}  # Otherwise a turn may start without the server.
+    # Codex waits about a second for a server that is not required, and does not start if a required one is late.
+    entry_extras = {"required": True, "startup_timeout_sec": 300}
 
     note_after_install = "Codex skips new hooks silently until you trust them: start it and run /hooks."
     note_after_removal = "Codex asks again about hooks that moved up: see /hooks."

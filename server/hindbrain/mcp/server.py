@@ -25,7 +25,7 @@ SessionOf = Callable[[Context, types.CallToolRequestParams], Awaitable[Session |
 _SECONDS_BETWEEN_REPORTS = 0.2
 
 
-def build_server(palace: Palace, tools: Sequence[Tool]) -> Server[Any]:
+def build_server(palace: Callable[[], Palace], tools: Sequence[Tool]) -> Server[Any]:
     """For the user of this machine."""
     roots = Roots()
 
@@ -33,7 +33,7 @@ def build_server(palace: Palace, tools: Sequence[Tool]) -> Server[Any]:
         folder = await roots.folder(context, params)
         if isinstance(folder, types.InputRequiredResult):
             return folder
-        session = Session(palace, folder)
+        session = Session(palace(), folder)
         session.conversation = _conversation_of(params)
         return session
 

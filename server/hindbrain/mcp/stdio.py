@@ -3,11 +3,14 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import anyio
 from mcp.server.stdio import stdio_server
 
+from hindbrain.base.errors import HindbrainError
+from hindbrain.mcp.handshake import serve_any_handshake
 from hindbrain.mcp.server import build_server
 from hindbrain.mcp.tool import Tool
 from hindbrain.operations.session import Palace
@@ -37,23 +40,50 @@ def _take_stdin() -> _Requests:
     return _Requests(os.fdopen(descriptor, "rb", closefd=False), encoding="utf-8", errors="replace")
 
 
-def serve_stdio(palace: Palace, tools: Sequence[Tool]) -> None:
+class _LatePalace:
+    """Made, and its upkeep started, once the settings can be read. Until then, each call tries them again."""
+
+    def __init__(self, make: Callable[[], Palace], has_upkeep: bool) -> None:
+        self._make = make
+        self._has_upkeep = has_upkeep
+        self._made: tuple[Palace, Upkeep] | None = None
+
+    def get(self) -> Palace:
+        if self._made is None:
+            palace = self._make()
+            upkeep = Upkeep(palace)
+            self._made = palace, upkeep
+            if self._has_upkeep:
+                upkeep.start()
+        return self._made[0]
+
+    def close(self) -> bool:
+        """False if the upkeep could not be stopped."""
+        if self._made is None:
+            return True
+        palace, upkeep = self._made
+        stopped = upkeep.stop()
+        palace.close()
+        return stopped
+
+
+def serve_stdio(make_palace: Callable[[], Palace], tools: Sequence[Tool]) -> None:
     """Serve until the client closes stdin."""
-    server = build_server(palace, tools)
+    palace = _LatePalace(make_palace, has_upkeep=any(tool.name.startswith("mempalace_") for tool in tools))
+    server = build_server(palace.get, tools)
 
     async def serve() -> None:
         async with stdio_server(anyio.wrap_file(_take_stdin())) as (reading, writing):
-            await server.run(reading, writing, server.create_initialization_options())
+            await serve_any_handshake(server, reading, writing)
 
-    upkeep = Upkeep(palace)
-    if any(tool.name.startswith("mempalace_") for tool in tools):
-        upkeep.start()
+    # A server that exits can keep its host from starting, so a mistake in the settings is left to the tools to report.
+    with suppress(HindbrainError):
+        palace.get()
     signal.signal(signal.SIGTERM, _leave)
     try:
         anyio.run(serve)
     finally:
-        stopped = upkeep.stop()
-        palace.close()
+        stopped = palace.close()
     if not stopped:
         # Python's shutdown can abort on a thread that is inside a native library. Nothing is left unsaved.
         sys.stdout.flush()
