@@ -16,7 +16,8 @@ READ: dict[str, dict[str, str]] = {
     "Where other programs keep their files": {
         "CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME": "That host's folder, for `mine`, `install` and `hooks`",
         "COPILOT_HOME CURSOR_CONFIG_DIR": "That host's folder, for `mine`",
-        "HERMES_HOME": "Hermes's folder, for `install`",
+        "HERMES_HOME": "Hermes's folder, for `mine` and `install`",
+        "XDG_DATA_HOME": "The folder above OpenCode's database, for `mine`",
         "XDG_CONFIG_HOME": "The folder above several hosts' files, git's ignore file and MemPalace's config",
         "APPDATA": "The folder above VS Code's files on Windows",
         "HF_HUB_CACHE HUGGINGFACE_HUB_CACHE HF_HOME XDG_CACHE_HOME": "Where the model is cached. The first set wins",

@@ -1,4 +1,4 @@
-from hindbrain.hosts.host import Host
+from hindbrain.hosts.host import History, Host
 
 
 class HermesHost(Host):
@@ -7,3 +7,11 @@ class HermesHost(Host):
     folder_variable = "HERMES_HOME"
     server_files = ("config.yaml",)
     server_keys = ("mcp_servers",)
+
+    def history(self) -> list[History]:
+        """Each profile has a database of its own."""
+        from glob import escape, glob
+
+        homes = (self.folder(), self.path("~/.hermes"))
+        profiles = [profile for home in homes for profile in sorted(glob(f"{escape(home)}/profiles/*"))]
+        return [History([*homes, *profiles], "", r"state\.db", is_flat=True)]

@@ -26,6 +26,7 @@ class History(NamedTuple):
     below: str
     layout: str  # A pattern for a transcript's path inside that folder, with / between names.
     skipped: str = "node_modules"  # A pattern for names of deeper folders that are large and hold no transcript.
+    is_flat: bool = False  # Only the folder's own files count. Its subfolders may be anything, such as projects.
 
 
 class BundleKit(Protocol):

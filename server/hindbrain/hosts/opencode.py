@@ -1,4 +1,6 @@
-from hindbrain.hosts.host import TOKEN_VARIABLE, Host, ServerCommand, ServerEntry, config_folder
+import os
+
+from hindbrain.hosts.host import TOKEN_VARIABLE, History, Host, ServerCommand, ServerEntry, config_folder
 
 
 class OpenCodeHost(Host):
@@ -12,6 +14,11 @@ class OpenCodeHost(Host):
 
     def folder(self) -> str:
         return config_folder("opencode")
+
+    def history(self) -> list[History]:
+        """Each release channel but the main one has a database of its own."""
+        roots = (os.environ.get("XDG_DATA_HOME"), "~/.local/share")
+        return [History(roots, "opencode", r"opencode(?:-[^/]+)?\.db", is_flat=True)]
 
     def entry(self, server: ServerCommand) -> ServerEntry:
         environment = {"environment": server.env} if server.env else {}

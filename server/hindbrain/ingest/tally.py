@@ -39,3 +39,10 @@ class Tally:
 def signature_of(status: os.stat_result) -> str:
     """Tells without reading a file that it has not changed. The change time catches edits that keep the mtime."""
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def transcript_signature(path: str, status: os.stat_result) -> str:
+    """A database's latest writes are in the log beside it. Reading can create an empty log, or change its ctime."""
+    if not path.endswith(".jsonl") and os.path.exists(log := f"{path}-wal") and (written := os.stat(log)).st_size:
+        return f"{signature_of(status)}:{written.st_size}:{written.st_mtime_ns}"
+    return signature_of(status)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hindbrain.base import names, times
 from hindbrain.base.project import is_in_any
-from hindbrain.ingest.chats import amendments, injected
+from hindbrain.ingest.chats import amendments, injected, resume_points
 from hindbrain.ingest.chats.conversations import OpenConversations
 from hindbrain.ingest.chats.driver import read_transcript
 from hindbrain.ingest.events import (
@@ -27,7 +27,7 @@ from hindbrain.ingest.events import (
     Unreadable,
     drawer_id,
 )
-from hindbrain.ingest.tally import Tally, signature_of
+from hindbrain.ingest.tally import Tally, transcript_signature
 from hindbrain.palace.copies import Copies
 from hindbrain.palace.records import Bookmark, Conversation, Details, Drawer, Kind, conversation_key, make_id
 from hindbrain.palace.store import Store
@@ -76,21 +76,22 @@ class Capture:
         source = self._writer.clean(path)
         try:
             status = os.stat(path)
+            current = transcript_signature(path, status)
             bookmark = self._store.ledger.bookmark(source)
             signature, *omissions = (bookmark.signature if bookmark else "").split("|")
             if not bookmark or bookmark.kind != "transcript" or not self._same_omissions.issuperset(omissions):
                 bookmark = Bookmark(source, "transcript", "")
-            elif signature == signature_of(status):
+            elif signature == current:
                 self._tally.files_unchanged += 1
                 self._note_if_elsewhere(bookmark.wing)
                 return
-            yield from self._file(read_transcript(path, bookmark.resume), bookmark, status)
+            yield from self._file(read_transcript(path, bookmark.resume), bookmark, status, current)
         except OSError as error:
             self._tally.skip(path, (error.strerror or "cannot be read").lower())
         except Unreadable as reason:
             self._tally.skip(path, str(reason))
 
-    def _file(self, events: Iterable[Event], bookmark: Bookmark, status: os.stat_result) -> Iterator[int]:
+    def _file(self, events: Iterable[Event], bookmark: Bookmark, status: os.stat_result, current: str) -> Iterator[int]:
         drafts: dict[str, _Draft] = {}
         said_at = times.stamp_of(status.st_mtime) or times.now()
         why_empty = "" if bookmark.resume else "a transcript with no messages"
@@ -106,7 +107,7 @@ class Capture:
                 # A file that gave nothing keeps no bookmark, so that it is warned of again, and
                 # so that it is read whole once its folder is no longer excluded.
                 if not why_empty:
-                    signature = signature_of(status) if event.bytes_read >= status.st_size else ""
+                    signature = current if event.bytes_read >= status.st_size else ""
                     signature = "|".join([signature, *sorted(omissions)])
                     bookmark = bookmark._replace(signature=signature, resume=self._writer.clean(event.resume))
                     self._flush(drafts, bookmark)
@@ -179,7 +180,8 @@ class Capture:
                 completed = self._complete([draft for key, draft in drafts.items() if key not in new])
                 self._conversations.save()
                 if bookmark:
-                    self._store.ledger.put_bookmark(bookmark._replace(resume="") if self._holds_forgotten else bookmark)
+                    keeps_state = not self._holds_forgotten or resume_points.are_marks(bookmark.resume)
+                    self._store.ledger.put_bookmark(bookmark if keeps_state else bookmark._replace(resume=""))
         self._tally.count(added)
         self._tally.completed += len(completed - self._awaiting_result)
         self._tally.known += len(drafts) - len(added) - len(completed)

@@ -14,12 +14,18 @@ from hindbrain.ingest.chats.resume_points import ResumePoint
 from hindbrain.ingest.events import Checkpoint, Content, Event, Problem, StartOver, Unfinished, Unreadable
 
 _CHECKPOINT_BYTES = 1024 * 1024
+_SQLITE_HEADER = b"SQLite format 3\0"
 _BUFFER_BYTES = 64 * 1024
 _EVENTS_BETWEEN_SIZE_CHECKS = 100
 
 
 def is_transcript(path: str) -> bool:
     try:
+        if _is_database(path):
+            from hindbrain.ingest.chats import databases
+
+            with databases.opened(path) as database:
+                return bool(database.reader())
         with _open(path) as stream:
             return bool(registry.detect(ChatFile(stream, path)))
     except (Unreadable, OSError):
@@ -28,6 +34,11 @@ def is_transcript(path: str) -> bool:
 
 def read_transcript(path: str, resume: str | None = None) -> Iterator[Event]:
     """Yield the file's events, and last a `Checkpoint`. Iterating raises `Unreadable` or `OSError` if it cannot."""
+    if _is_database(path):
+        from hindbrain.ingest.chats import databases  # A hook has no need of it.
+
+        yield from _with_whole_characters(databases.read(path, os.path.getsize(path), resume), "")
+        return
     with _open(path) as stream:
         file, size = ChatFile(stream, os.path.abspath(path)), os.fstat(stream.fileno()).st_size
         point = resume_points.load(resume, stream)
@@ -41,6 +52,11 @@ def read_transcript(path: str, resume: str | None = None) -> Iterator[Event]:
             yield from _read_whole(file, size, registry.load(name).read(file))
         else:
             yield from _read_lines(file, size, ResumePoint(name, TOP, {}, 0))
+
+
+def _is_database(path: str) -> bool:
+    with _open(path) as stream:
+        return stream.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
 
 
 def _open(path: str) -> IO[bytes]:

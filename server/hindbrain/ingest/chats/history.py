@@ -22,7 +22,9 @@ def transcript_files(folder: str) -> list[str]:
     """The likely transcripts in one of `history_folders`, sorted. No file is opened."""
     history, found = history_folders()[folder], []
     for parent, children, names in os.walk(folder):
-        if parent != folder:
+        if history.is_flat:
+            children.clear()
+        elif parent != folder:
             children[:] = [child for child in children if not re.fullmatch(history.skipped, child)]
         paths = (os.path.join(parent, name) for name in names)
         found += [path for path in paths if re.fullmatch(history.layout, path[len(folder) + 1 :].replace(os.sep, "/"))]

@@ -9,6 +9,7 @@ from hindbrain.ingest.chats.fields import Record
 from hindbrain.ingest.chats.json_lines import FilePosition
 
 _VERSION = 1
+_MARKS = "marks "
 _WINDOWS = 8
 _WINDOW_BYTES = 2048
 
@@ -41,6 +42,19 @@ def load(resume: str | None, file: IO[bytes]) -> ResumePoint | None:
     except (ValueError, TypeError):
         pass
     return None
+
+
+def save_marks(marks: set[str]) -> str:
+    """A database has no offsets. Its resume text lists what has been read instead."""
+    return _MARKS + " ".join(sorted(marks))
+
+
+def load_marks(resume: str | None) -> set[str]:
+    return set(resume.split()[1:]) if resume and are_marks(resume) else set()
+
+
+def are_marks(resume: str) -> bool:
+    return resume.startswith(_MARKS)
 
 
 def _fingerprint(file: IO[bytes], length: int) -> str:
