@@ -3,6 +3,7 @@ BIN := .venv/bin
 UV := $(or $(shell command -v uv),.tools/uv/bin/uv)
 READY := .venv/.ready
 HOSTS := .tools/hosts
+HERMES := .tools/hermes
 POSTGRES := .tools/postgres
 
 # Tests start many processes, and each would compile the package again.
@@ -22,7 +23,7 @@ coverage: test
 test-browser: $(READY)
 	$(BIN)/pytest -q tests/browser
 
-test-hosts: $(READY) $(HOSTS)/.ready
+test-hosts: $(READY) $(HOSTS)/.ready $(HERMES)/.ready
 	PATH="$(abspath $(dir $(UV))):$$PATH" $(BIN)/pytest -q -n 2 tests/real_hosts
 
 test-postgres: $(READY) $(if $(HINDBRAIN_TEST_POSTGRES),,$(POSTGRES)/bin/initdb)
@@ -63,6 +64,11 @@ $(HOSTS)/.ready: tests/real_hosts/package.json
 	mkdir -p $(HOSTS)
 	cp $< $(HOSTS)
 	cd $(HOSTS) && npm install --no-package-lock --no-audit --no-fund --loglevel=error
+	touch $@
+
+$(HERMES)/.ready: tests/real_hosts/requirements.txt | $(UV)
+	$(UV) venv -q --allow-existing --python '>=3.11,<3.14' $(HERMES)
+	$(UV) pip install -q --python $(HERMES) --compile-bytecode -r $<
 	touch $@
 
 $(POSTGRES)/bin/initdb:

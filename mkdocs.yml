@@ -57,6 +57,7 @@ nav:
       - guide/plugins.md
   - Memory:
       - guide/mining.md
+      - guide/follow.md
       - guide/wings.md
       - guide/transcripts.md
       - guide/chat-exports.md

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from hindbrain.base.settings import load_settings
 from hindbrain.cli.main import run
 from hindbrain.install.hook_setup import installed_hooks
 from hindbrain.operations.search import search
@@ -59,6 +60,7 @@ def test_yes_sets_up_the_hosts_found_and_mines_but_adds_no_hooks(home, session, 
     assert (home / ".claude/skills/hindbrain").is_dir() and (home / ".codex/config.toml").is_file()
     assert texts_found(session, "gauge") == ["The gauge reads in bar."]
     assert hooked(home) == set()
+    assert not load_settings().follows
 
 
 def test_the_hooks_flag_adds_hooks_where_a_host_has_them(home):
@@ -117,7 +119,7 @@ def test_the_commits_of_the_historys_projects_are_mined_but_not_excluded_or_brok
 @pytest.mark.parametrize(("answer", "count"), [("", 1), ("n", 0)])
 def test_commits_are_mined_only_after_asking(answer, count, worked_in, session, monkeypatch, capsys):
     ferry = worked_in("ferry")
-    monkeypatch.setattr(sys, "stdin", Terminal(f"n\nn\ny\n{answer}\n"))
+    monkeypatch.setattr(sys, "stdin", Terminal(f"n\nn\ny\nn\n{answer}\n"))
     assert run(["init"]) == 0
     assert f"  {ferry}\nMine the commits too?" in capsys.readouterr().out
     assert len(launched(session)) == count
@@ -128,3 +130,35 @@ def test_without_git_it_says_that_no_commits_were_mined(home, worked_in, monkeyp
     monkeypatch.setenv("PATH", str(home / "bin"))
     assert run(["init", "--yes"]) == 0
     assert "No commits were mined, since git is not on PATH." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("options", "answer", "follows"), [([], "", False), ([], "y", True), (["--yes", "--follow"], "", True)]
+)
+def test_following_needs_an_explicit_yes(options, answer, follows, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", Terminal(f"n\nn\ny\n{answer}\n"))
+    assert run(["init", *options]) == 0
+    assert load_settings().follows is follows
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        None,
+        b"# Mine.\nmodel = 'none'  # For now.",
+        b"# Mine.\ncapture.exclude = ['~/diary']  # Private.\n\n[backup]\nauto = false\n",
+        b"# Mine.\r\n[capture]\r\nexclude = ['~/diary']  # Private.\r\n",
+    ],
+)
+def test_follow_off_leaves_the_config_as_it_was_before_follow_on(before, home, capsys):
+    config = home / ".hindbrain/config.toml"
+    config.parent.mkdir()
+    if before:
+        config.write_bytes(before)
+    settings = load_settings()
+    assert run(["follow", "on"]) == 0
+    assert load_settings() == settings._replace(follows=True)
+    assert all(line in config.read_bytes() for line in (before or b"").splitlines())
+    assert run(["follow", "off"]) == run(["follow"]) == 0
+    assert capsys.readouterr().out.count("Following is off") == 2
+    assert (config.read_bytes() if config.exists() else None) == before

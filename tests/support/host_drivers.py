@@ -46,9 +46,10 @@ class Host:
     """One user of one host, working in `project`. Add to `env` what the host should pass on to hooks."""
 
     name: str
+    programs = PROGRAMS
 
     def __init__(self, home, model):
-        assert (PROGRAMS / self.name).exists(), "The hosts are not installed: run `make test-hosts`."
+        assert (self.programs / self.name).exists(), "The hosts are not installed: run `make test-hosts`."
         self.home, self.model = home, model
         self.project = home / "harbour"
         self.project.mkdir(exist_ok=True)  # Two hosts may share a home.
@@ -108,7 +109,7 @@ class Host:
 
     def _write(self, name, text):
         path = self.home / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
 
 
@@ -201,6 +202,68 @@ class GeminiCli(Host):
     def filling_up(self):
         """Replies after which the host has compacted, in mid-turn, if the conversation has an earlier turn."""
         return [self.shell("echo 1", FULL_CONTEXT)]
+
+
+class CopilotCli(Host):
+    name = "copilot"
+
+    def point_at_model(self):
+        self.env |= {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1",
+            "COPILOT_MODEL": "scripted",
+            "COPILOT_AUTO_UPDATE": "false",
+        }
+
+    def command(self, prompt, resume):
+        return ["copilot", "-p", prompt, "--allow-all-tools", *(["--continue"] if resume else [])]
+
+    def shell(self, line, tokens=FEW_TOKENS):
+        return Call("bash", {"command": line, "description": "Run it"}, tokens)
+
+
+class OpenCode(Host):
+    name = "opencode"
+
+    def point_at_model(self):
+        switches = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS")
+        self.env |= {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches}
+        self.env |= {"npm_config_offline": "true", "npm_config_fetch_retries": "0"}
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{self.model.url}/v1", "apiKey": "scripted"},
+            "models": {"scripted": {}},
+        }
+        config = {"model": "scripted/scripted", "provider": {"scripted": provider}}
+        self._write(".config/opencode/opencode.json", json.dumps(config, indent=2))
+
+    def command(self, prompt, resume):
+        return ["opencode", "run", *(["--continue"] if resume else []), prompt]
+
+    def shell(self, line, tokens=FEW_TOKENS):
+        return Call("bash", {"command": line, "description": "Run it"}, tokens)
+
+
+class Hermes(Host):
+    name = "hermes"
+    programs = REPOSITORY / ".tools/hermes/bin"  # Not put on the PATH, since it holds a Python too.
+
+    def point_at_model(self):
+        self.env |= {"HERMES_DISABLE_LAZY_INSTALLS": "1", "AWS_EC2_METADATA_DISABLED": "true"}
+        model = {"provider": "custom", "default": "scripted", "base_url": f"{self.model.url}/v1", "api_key": "scripted"}
+        config = {
+            "model": {**model, "context_length": 128_000},
+            "security": {"tirith_enabled": False},  # A scanner that it would download.
+            # It would begin after 1.5 s without a server that is still starting, and a scripted reply comes at once.
+            "mcp_discovery_timeout": 60,
+        }
+        self._write(".hermes/config.yaml", "".join(f"{key}: {json.dumps(value)}\n" for key, value in config.items()))
+
+    def command(self, prompt, resume):
+        return [self.programs / self.name, "chat", "-Q", "-q", prompt, *(["--continue"] if resume else [])]
+
+    def shell(self, line, tokens=FEW_TOKENS):
+        return Call("terminal", {"command": line}, tokens)
 
 
 DRIVERS = {driver.name: driver for driver in (ClaudeCode, Codex, GeminiCli)}

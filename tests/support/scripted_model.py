@@ -1,4 +1,4 @@
-"""A model on loopback that gives queued replies over the Anthropic, OpenAI and Gemini APIs."""
+"""A model on loopback that gives queued replies over Anthropic's, Gemini's and both of OpenAI's APIs."""
 
 import json
 import threading
@@ -47,6 +47,8 @@ def _new_id(prefix):
 class Request:
     """One request for a reply. A subclass for each API reads it and words the answer."""
 
+    streams = True
+
     def __init__(self, body):
         self.body = body
 
@@ -57,7 +59,7 @@ class Request:
 
     def full_name(self, tool):
         """The offered name of a tool. One that is not offered keeps its own, for the host to refuse."""
-        return next((name for name in self.tools if name == tool or name.endswith(f"_{tool}")), tool)
+        return next((name for name in self.tools if name == tool or name.endswith((f"_{tool}", f"-{tool}"))), tool)
 
 
 class AnthropicRequest(Request):
@@ -119,6 +121,37 @@ class OpenAIRequest(Request):
         yield {"type": "response.completed", "response": {**response, "usage": usage}}
 
 
+class ChatCompletionsRequest(Request):
+    @property
+    def tools(self):
+        return [tool[tool["type"]]["name"] for tool in _records(self.body.get("tools"))]
+
+    @property
+    def results(self):
+        return [message["content"] for message in self.body["messages"] if message["role"] == "tool"]
+
+    @property
+    def streams(self):
+        return self.body.get("stream", False)
+
+    def events(self, reply):
+        if isinstance(reply, Say):
+            message, ending = {"content": reply.text}, "stop"
+        else:
+            function = {"name": self.full_name(reply.tool), "arguments": json.dumps(reply.arguments)}
+            call = {"index": 0, "id": _new_id("call"), "type": "function", "function": function}
+            message, ending = {"tool_calls": [call]}, "tool_calls"
+        kind, part = ("chat.completion.chunk", "delta") if self.streams else ("chat.completion", "message")
+        yield {
+            "id": _new_id("chatcmpl"),
+            "object": kind,
+            "created": 1,
+            "model": self.body["model"],
+            "choices": [{"index": 0, part: {"role": "assistant", **message}, "finish_reason": ending}],
+            "usage": {"prompt_tokens": reply.tokens, "completion_tokens": 1, "total_tokens": reply.tokens + 1},
+        }
+
+
 class GeminiRequest(Request):
     @property
     def tools(self):
@@ -144,6 +177,7 @@ class GeminiRequest(Request):
 _APIS = {
     "/messages": AnthropicRequest,
     "/responses": OpenAIRequest,
+    "/chat/completions": ChatCompletionsRequest,
     ":streamGenerateContent": GeminiRequest,
     ":generateContent": GeminiRequest,
 }
@@ -163,7 +197,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             request = api(json.loads(raw))
             events = list(request.events(self.server.reply_to(request)))
-            if path.endswith(":generateContent"):
+            if path.endswith(":generateContent") or not request.streams:
                 self._send("application/json", json.dumps(events[0]))
             else:
                 self._send("text/event-stream", "".join(map(_frame, events)))

@@ -14,6 +14,7 @@ CONFIG_KEYS: dict[str, tuple[type, str]] = {
     "model": (str, "The embedding model when `HINDBRAIN_MODEL` is not set: a hub name, a folder or `none`."),
     "redaction.allow": (list, "Exact strings that look like secrets but are to be kept."),
     "capture.exclude": (list, "Folders in which nothing that is said is captured. Takes globs, `~` and `$VARIABLES`."),
+    "capture.follow": (bool, "Whether a running server takes in the hosts' new history by itself. Default: false."),
     "backup.auto": (bool, "Whether a running server and `mine` keep daily backups. Default: true."),
 }
 
@@ -24,6 +25,7 @@ class Settings(NamedTuple):
     model: str
     allow: tuple[str, ...]
     exclude: tuple[str, ...]
+    follows: bool
     backs_up: bool
 
 
@@ -66,6 +68,7 @@ def load_settings(palace: str | None = None) -> Settings:
         model=os.environ.get("HINDBRAIN_MODEL") or config.get("model") or DEFAULT_MODEL,
         allow=tuple(config.get("redaction.allow", ())),
         exclude=tuple(map(_folder_pattern, config.get("capture.exclude", ()))),
+        follows=config.get("capture.follow", False),
         backs_up=config.get("backup.auto", True),
     )
 

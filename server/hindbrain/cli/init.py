@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import click
 
 from hindbrain.base.errors import HindbrainError, describe_os_error
+from hindbrain.base.settings import load_settings
 from hindbrain.base.text import counted
 from hindbrain.cli.hosts import source_option
 from hindbrain.cli.mine import mine_command
@@ -15,6 +16,7 @@ from hindbrain.cli.wings import offer_merges
 from hindbrain.hosts.host import Host
 from hindbrain.hosts.registry import hook_hosts, installable_hosts
 from hindbrain.ingest.commits.git_log import Repository
+from hindbrain.install.following import set_following
 from hindbrain.install.hook_setup import install_hooks
 from hindbrain.install.host_setup import install_host
 from hindbrain.install.runtime import planned_python
@@ -32,9 +34,10 @@ class _HostResult:
 @click.command("init")
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing: set up, import and mine all that is found.")
 @click.option("--hooks", is_flag=True, help="Also install hooks, which capture conversations as they happen.")
+@click.option("--follow", is_flag=True, help="Also let running servers take in new history, as `follow on` does.")
 @source_option
 @click.pass_context
-def init_command(context: click.Context, yes: bool, hooks: bool, source: str | None) -> int:
+def init_command(context: click.Context, yes: bool, hooks: bool, follow: bool, source: str | None) -> int:
     """Find this machine's agents, set them up, and mine their history and its projects' commits.
 
     Exits 2 if a step failed.
@@ -55,14 +58,33 @@ def init_command(context: click.Context, yes: bool, hooks: bool, source: str | N
     palace = configured_palace()
     imports = palace and (yes or click.confirm(printable(f"Import the MemPalace palace at {palace}?"), default=True))
     mines = yes or click.confirm("Mine this machine's agent history now?", default=True)
+    if mines and not (follow or yes or load_settings().follows):
+        follow = click.confirm("From now on, take in every host's new history whenever an agent uses the memory?")
     results = {host: _set_up(host, hooks and host in hookable, source) for host in chosen}
     import_failed = palace and imports and not _import(context, palace)
     if mines:
         context.invoke(mine_command)
         _mine_commits(context, asks=not yes)
+    if follow:
+        context.invoke(follow_command, switch="on")
     offer_merges(asks=not yes)
     click.echo("\nNext:\n" + indented("\n".join(_next_steps(results, mines)), 2))
     return 2 if import_failed or any(result.error for result in results.values()) else 0
+
+
+@click.command("follow")
+@click.argument("switch", type=click.Choice(["on", "off"]), required=False)
+def follow_command(switch: str | None) -> None:
+    """Let running servers take in new agent history, without hooks.
+
+    Sets capture.follow in config.toml. With no argument, says whether it is on.
+    """
+    if switch:
+        set_following(switch == "on")
+    if load_settings().follows:
+        click.echo("Following is on: a running server takes in every host's history. To stop: `hindbrain follow off`.")
+    else:
+        click.echo("Following is off: only `hindbrain mine` and hooks take in history.")
 
 
 def _import(context: click.Context, palace: str) -> bool:
@@ -135,6 +157,8 @@ def _next_steps(results: dict[Host, _HostResult], mined: bool) -> list[str]:
             steps.append(f"{host.title}: {host.next_step}")
     if not mined:
         steps.append("`hindbrain mine` takes in this machine's agent history.")
+    elif not load_settings().follows:
+        steps.append("`hindbrain follow on` keeps the memory current, in hosts without hooks too.")
     steps.append("Ask your agent about past work, or try `hindbrain search WORDS`.")
     steps.append("`hindbrain ui` shows what is stored, in a browser, where you can correct or forget it.")
     return [*steps, "`hindbrain doctor` checks that everything works."]

@@ -24,6 +24,7 @@ GROUPS = {
     "Start": {"demo": "demo", "init": "init", "doctor": "health", "ui": "ui"},
     "Memory": {
         "mine": "mine",
+        "follow": "init",
         "search": "search",
         "show": "search",
         "conversations": "work",

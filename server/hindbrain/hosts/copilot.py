@@ -13,4 +13,4 @@ class CopilotHost(Host):
 
     def history(self) -> list[History]:
         roots = (self.folder(), "~/.copilot", config_folder(".copilot"))
-        return [History(roots, "session-state", r"[^/]+/events\.jsonl|[^/]+\.jsonl")]
+        return [History(roots, "session-state", r"[^/]+/events\.jsonl|[^/]+\.jsonl", skipped=".*")]

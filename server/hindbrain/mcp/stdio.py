@@ -5,6 +5,9 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import wraps
+from typing import Any
 
 import anyio
 from mcp.server.stdio import stdio_server
@@ -13,6 +16,7 @@ from hindbrain.base.errors import HindbrainError
 from hindbrain.mcp.handshake import serve_any_handshake
 from hindbrain.mcp.server import build_server
 from hindbrain.mcp.tool import Tool
+from hindbrain.operations.follow import Follower
 from hindbrain.operations.session import Palace
 from hindbrain.operations.upkeep import Upkeep
 from hindbrain.scripts.process import end_all
@@ -46,23 +50,35 @@ class _LatePalace:
     def __init__(self, make: Callable[[], Palace], has_upkeep: bool) -> None:
         self._make = make
         self._has_upkeep = has_upkeep
-        self._made: tuple[Palace, Upkeep] | None = None
+        self._made: tuple[Palace, Upkeep, Follower] | None = None
 
     def get(self) -> Palace:
         if self._made is None:
             palace = self._make()
-            upkeep = Upkeep(palace)
-            self._made = palace, upkeep
+            upkeep, follower = Upkeep(palace), Follower(palace)
+            self._made = palace, upkeep, follower
             if self._has_upkeep:
                 upkeep.start()
+                follower.start()
         return self._made[0]
+
+    def kept_current(self, tool: Tool) -> Tool:
+        """A tool that reads the palace first waits briefly for the hosts' new history."""
+
+        @wraps(tool.handler)
+        def handler(*call: Any, **arguments: Any) -> Any:
+            if self._made:
+                self._made[2].catch_up()
+            return tool.handler(*call, **arguments)
+
+        return replace(tool, handler=handler) if tool.effect == "reads" and tool.name.startswith("mempalace_") else tool
 
     def close(self) -> bool:
         """False if the upkeep could not be stopped."""
         if self._made is None:
             return True
-        palace, upkeep = self._made
-        stopped = upkeep.stop()
+        palace, upkeep, follower = self._made
+        stopped = all([upkeep.stop(), follower.stop()])
         palace.close()
         return stopped
 
@@ -70,7 +86,7 @@ class _LatePalace:
 def serve_stdio(make_palace: Callable[[], Palace], tools: Sequence[Tool]) -> None:
     """Serve until the client closes stdin."""
     palace = _LatePalace(make_palace, has_upkeep=any(tool.name.startswith("mempalace_") for tool in tools))
-    server = build_server(palace.get, tools)
+    server = build_server(palace.get, [palace.kept_current(tool) for tool in tools])
 
     async def serve() -> None:
         async with stdio_server(anyio.wrap_file(_take_stdin())) as (reading, writing):

@@ -1,4 +1,4 @@
-"""A server's one background thread: it fetches the model, computes vectors, scrubs, backs up and seeks suggestions."""
+"""A server's background thread: it fetches the model, computes vectors, scrubs, backs up and seeks suggestions."""
 
 import threading
 import time

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 
 from hindbrain.base.settings import absolute
 from hindbrain.hosts.host import History
@@ -20,12 +21,16 @@ def history_folders() -> dict[str, History]:
 
 def transcript_files(folder: str) -> list[str]:
     """The likely transcripts in one of `history_folders`, sorted. No file is opened."""
-    history, found = history_folders()[folder], []
+    return sorted(path for _, paths in walk_history(folder) for path in paths)
+
+
+def walk_history(folder: str) -> Iterator[tuple[str, list[str]]]:
+    """Each folder that is entered, with the likely transcripts in it."""
+    history = history_folders()[folder]
     for parent, children, names in os.walk(folder):
         if history.is_flat:
             children.clear()
         elif parent != folder:
             children[:] = [child for child in children if not re.fullmatch(history.skipped, child)]
         paths = (os.path.join(parent, name) for name in names)
-        found += [path for path in paths if re.fullmatch(history.layout, path[len(folder) + 1 :].replace(os.sep, "/"))]
-    return sorted(found)
+        yield parent, [p for p in paths if re.fullmatch(history.layout, p[len(folder) + 1 :].replace(os.sep, "/"))]
