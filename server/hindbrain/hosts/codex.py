@@ -23,7 +23,7 @@ class CodexHost(HookHost):
     )
 
     def history(self) -> list[History]:
-        roots, layout = (self.folder(), "~/.codex"), r"(?:.*/)?rollout-[^/]*\.jsonl"
+        roots, layout = (self.folder(), "~/.codex"), r"(?:.*/)?rollout-[^/]*\.jsonl(?:\.zst)?"
         return [History(roots, "sessions", layout), History(roots, "archived_sessions", layout)]
 
     def entry(self, server: ServerCommand) -> ServerEntry:

@@ -77,7 +77,7 @@ def _guess_mode(store: Store, path: str) -> str:
 
     if not os.path.isdir(path):
         # An unknown JSON Lines file or zip is far likelier a transcript that needs a warning than prose.
-        return "convos" if path.endswith((".jsonl", ".zip")) or holds_conversation(path) else "projects"
+        return "convos" if path.endswith((".jsonl", ".jsonl.zst", ".zip")) or holds_conversation(path) else "projects"
     folders = [folder for folder, kept in history.history_folders().items() if not kept.is_flat]
     if any(is_inside(path, folder) or path == os.path.dirname(folder) for folder in folders):
         return "convos"

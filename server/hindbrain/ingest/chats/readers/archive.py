@@ -5,6 +5,7 @@ import posixpath
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from hindbrain.ingest.chats.chat_file import ChatFile
@@ -16,6 +17,7 @@ MOST_UNPACKED_BYTES = 20 * 1000**3
 HIGHEST_RATIO = 200
 _SMALL_BYTES = 10 * 1000**2  # Up to here any ratio is harmless.
 _ENCRYPTED = 1
+_UTF8_NAME = 0x800
 _CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json")
 _WEB_READERS = (chatgpt, claude_ai)
 _DAMAGE = (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
@@ -59,8 +61,17 @@ def is_unpacked_export(folder: str) -> bool:
     return all(os.path.isfile(os.path.join(folder, name)) for name in ("users.json", "channels.json"))
 
 
+def _path(member: ZipInfo) -> str:
+    """Slack writes names in UTF-8 without the flag that says so, and `zipfile` then takes them for CP437."""
+    name = member.filename
+    if not member.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return name.replace("\\", "/")
+
+
 def _base(member: ZipInfo) -> str:
-    return posixpath.basename(member.filename.replace("\\", "/"))
+    return posixpath.basename(_path(member))
 
 
 def _is_slack_list(member: ZipInfo) -> bool:
@@ -94,7 +105,7 @@ def _check_limits(members: list[ZipInfo], archive_bytes: int) -> None:
 
 
 def _member(archive: ZipFile, member: ZipInfo, workspace: slack.Workspace) -> Iterator[Event]:
-    folder = posixpath.basename(posixpath.dirname(member.filename.replace("\\", "/")))
+    folder = posixpath.basename(posixpath.dirname(_path(member)))
     place = "".join(filter(str.isprintable, posixpath.join(folder, _base(member))))
     try:
         with archive.open(member) as stream:

@@ -10,6 +10,7 @@ from hindbrain.ingest.chats import injected
 from hindbrain.ingest.chats.fields import Record, block_texts, blocks_field, detail, nested, object_field, text_field
 from hindbrain.ingest.chats.reader import HIDDEN_ID, BaseReader, digest, is_uuid, stem, turn_mark
 from hindbrain.ingest.chats.readers import claude_words
+from hindbrain.ingest.chats.readers.claude_outputs import whole_output
 from hindbrain.ingest.chats.readers.claude_turns import RewindWatch
 from hindbrain.ingest.chats.tool_text import content_text
 from hindbrain.ingest.events import About, Event, LeftOut, Origin, Trace
@@ -75,6 +76,7 @@ class Reader(BaseReader):
 
     def __init__(self, path: str, state: Record) -> None:
         super().__init__(path, state)
+        self._path = path
         self._file_agent = stem(path).removeprefix("agent-") if stem(path).startswith("agent-") else "sidechain"
         self._origin_fields: tuple[object, ...] = ()
         self._queue: list[_Queued] = []
@@ -276,6 +278,7 @@ class Reader(BaseReader):
         output, words = claude_words.in_result(record, _unwrapped(content_text(block.get("content"))), failed)
         failed = failed or nested(record, "toolUseResult", "interrupted") is True
         is_running = nested(record, "toolUseResult", "backgroundTaskId")
+        output = whole_output(self._path, output)
         yield from self.result(key, output, "failed" if failed else "unknown" if is_running else "ok")
         if words is not None:
             yield from self.corrected(f"{key}:answer", "user", words)

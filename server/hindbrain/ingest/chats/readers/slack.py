@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -12,6 +13,7 @@ from hindbrain.ingest.chats.chat_file import ChatFile
 from hindbrain.ingest.chats.fields import Malformed, Record, detail, unknown
 from hindbrain.ingest.chats.injected import MEDIA
 from hindbrain.ingest.chats.json_items import read_items
+from hindbrain.ingest.chats.readers.slack_text import files_of, message_text
 from hindbrain.ingest.events import Event, LeftOut, Message, Origin, Problem
 from hindbrain.palace.records import Name
 
@@ -25,8 +27,6 @@ _NOTICE = re.compile(
     r"|tombstone|message_(deleted|changed|replied)|huddle_thread|reminder_add|joiner_notification\w*"
 )
 _TIMESTAMP = re.compile(r"\d{1,11}(\.\d+)?")
-_MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
-_PARTS_WITH_TEXT = ("pretext", "title", "value", "text", "fields", "elements", "blocks")
 
 
 class Workspace:
@@ -43,6 +43,7 @@ class Workspace:
             yield Problem(f"{source}, {event.place}", event.reason) if isinstance(event, Problem) else event
 
     def read_day(self, file: IO[bytes], folder: str) -> Iterator[Event]:
+        folder = unicodedata.normalize("NFC", folder)  # macOS takes accents apart in the names of files.
         # The id is preferred, since a channel's name can change and can be the same in two workspaces.
         channel = Origin("slack", self.channel_ids.get(folder) or folder, room=folder)
         return read_items(file, "message", partial(_message, channel, self.names))
@@ -90,45 +91,18 @@ def _message(channel: Origin, names: Mapping[str, str], record: Record) -> Itera
     # The message that starts a thread stays in the channel, so that it keeps its id when it gets its first reply.
     thread = detail(record, "thread_ts")
     origin = channel if thread in ("", key) else channel._replace(conversation=f"{channel.conversation}/{thread}")
-    text = detail(record, "text") or _text_in(record.get("blocks"))
-    # Under a person's message attachments are previews of links; under a bot's they are what it says.
-    if not text or record.get("bot_id"):
-        text = "\n".join(filter(None, [text, _text_in(record.get("attachments"))]))
-    if text.strip():
-        yield Message(origin, key, Name(_speaker(record, names)), _readable(text, names), times.stamp_of(float(key)))
+    if text := message_text(record, names):
+        yield Message(origin, key, Name(_speaker(record, names)), text, times.stamp_of(float(key)))
     elif not record.keys() & {"text", "files", "file"}:
         yield from unknown("a message", record.get("subtype") or record.get("type"))
-    yield from (LeftOut(MEDIA) for _ in record.get("files") or ())
+    yield from (LeftOut(MEDIA) for _ in files_of(record))
 
 
 def _speaker(record: Record, names: Mapping[str, str]) -> str:
-    user = detail(record, "user")
+    user = detail(record, "user") or detail(record, "comment", "user")
     known = detail(record, "username") or names.get(user) or _name(record.get("user_profile"))
     return known or _name(record.get("bot_profile")) or user or detail(record, "bot_id") or "unknown"
 
 
 def _name(profile: Any) -> str:
     return detail(profile, "real_name") or detail(profile, "display_name") or detail(profile, "name")
-
-
-def _text_in(value: Any) -> str:
-    """The text of blocks or attachments."""
-    if isinstance(value, list):
-        return "\n".join(filter(None, map(_text_in, value)))
-    if isinstance(value, dict):
-        return _text_in([value.get(name) for name in _PARTS_WITH_TEXT]) or detail(value, "fallback")
-    return value if isinstance(value, str) else ""
-
-
-def _readable(text: str, names: Mapping[str, str]) -> str:
-    def spelled(found: re.Match[str]) -> str:
-        target, label = found[1], found[2]
-        if target[0] in "@#":
-            return target[0] + (names.get(target[1:]) or label or target[1:])
-        if target[0] == "!":
-            return label or f"@{target[1:]}"
-        if not label:
-            return target
-        return label if target.endswith(label) else f"{label} ({target})"
-
-    return _MARKUP.sub(spelled, text).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

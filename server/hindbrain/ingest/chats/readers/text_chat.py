@@ -36,6 +36,10 @@ _NOT_NAMES = (
     r"|copyright|licen[cs]e|file|comment|content|classifier)s?\b"
 )
 _PERSONAL = r"(?i)[?!](?![\w=])|[\uff01\uff1f]|\b(?:i|we|you|me|my|let's|yes|ok|okay|thanks|hi|hello|agreed|sure)\b"
+# Pasted text has unusual spaces. Each becomes one plain space, so that offsets in the line hold.
+_SPACES = dict.fromkeys([0x9, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000], " ")
+_INVISIBLE = "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"
+_HEADER_FIELDS = ("model", "agent", "response", "prompt", "system")  # These name a speaker only in some places.
 _LONGEST_HEADER = 15
 _EXTENSIONS = ("", ".txt", ".text", ".md", ".markdown", ".log", ".chat")
 _MANUALS = r"(?i)(?:readme|changelog|changes|contributing|licen[cs]e|faq|agents|skill)(?:\.|$)"
@@ -74,6 +78,7 @@ def read(file: ChatFile) -> Iterator[Event]:
     reader = BaseReader(file.path, {})
     opening = [f"{turn.when} {turn.speaker} {_text(turn).partition(chr(10))[0].rstrip()}" for turn in chat.turns[:2]]
     reader.origin = Origin("text", digest("\n".join([*chat.header[:1], *opening])))
+    chat = _with_turn_from_header(chat)
     if chat.header:
         yield LeftOut(_HEADERS)
     start = re.search(rf"(?:{_DATE})(?:(?:T|,? ){_CLOCK})?", "\n".join([*chat.header, os.path.basename(file.path)]))
@@ -87,6 +92,32 @@ def read(file: ChatFile) -> Iterator[Event]:
             yield from reader.message_without_id(turn.speaker, _text(turn))
     if calendar.met_ambiguous_date:
         yield Problem("", _AMBIGUOUS)
+
+
+def _with_turn_from_header(chat: _TextChat) -> _TextChat:
+    """A first turn whose label is irregular or missing was taken for a part of the header."""
+    names = {turn.name.lower() for turn in chat.turns} | _ROLES.keys() - {*_HEADER_FIELDS}
+    label = (
+        rf"(?i)(?<!\w)({'|'.join(map(re.escape, sorted(names)))})(?: said)?(?:\W[\W\d]*?)??[:\uff1a](?!\d\d)[*_]*\s*"
+    )
+    is_unprompted = chat.turns[0].speaker == "assistant"
+    for at, line in enumerate(chat.header):
+        is_title = line.startswith(("#", "<!--")) or not re.search(r"[^\W\d_]", line)
+        is_field = re.match(rf"[\W_]*(?![QA]:)(?:{_NOT_NAMES.removeprefix('(?i)')}|model)[^:]{{0,20}}:", line, re.I)
+        when = re.search(_WHEN, line[:40])
+        if (
+            (found := re.search(label, line))
+            and not is_field
+            and not (is_title and re.search(r"\w", line[: found.start()]))
+        ):
+            name, text = found[1], line[found.end() :]
+        elif not is_title and not is_field and (is_unprompted or re.search(_PERSONAL, line)):
+            name, text, when = "user" if is_unprompted else "unknown", line, None
+        else:
+            continue
+        turn = _TextTurn(0, name, when[0] if when else "", [text, *chat.header[at + 1 :]])
+        return _TextChat(chat.header[:at], [turn, *chat.turns])
+    return chat
 
 
 def _text(turn: _TextTurn) -> str:
@@ -138,8 +169,9 @@ def _labelled(pattern: str) -> Callable[[list[str]], _TextChat | None]:
     def split(lines: list[str]) -> _TextChat | None:
         label, chat, fences = re.compile(pattern), _TextChat([], []), Fences()
         for number, line in enumerate(lines, 1):
-            if not fences.open and (found := label.match(line)) and _is_speaker(found, chat):
-                line = line[found.end() :].lstrip()
+            visible = line.lstrip(_INVISIBLE)
+            if not fences.open and (found := label.match(visible.translate(_SPACES))) and _is_speaker(found, chat):
+                line = visible[found.end() :].lstrip()
                 chat.turns.append(_TextTurn(number, found["name"], found["before"] or found["after"] or "", []))
             if chat.turns:
                 chat.turns[-1].lines.append(line)
@@ -155,7 +187,7 @@ def _is_speaker(label: re.Match[str], chat: _TextChat) -> bool:
     name, has_time = label["name"], bool(label["before"] or label["after"])
     if name.lower() in _ROLES:
         # "Model: gpt-5" in a header, or "Response:" in a reply, is not a new speaker.
-        if name.lower() in ("model", "agent", "response", "prompt", "system"):
+        if name.lower() in _HEADER_FIELDS:
             is_first = not chat.turns and name.lower() in ("prompt", "system")
             return is_first or any(turn.name == name for turn in chat.turns[:3]) or _answers_first(name, chat)
         return True
