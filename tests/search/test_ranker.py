@@ -56,7 +56,7 @@ def test_each_demo_question_is_answered_from_the_right_day(model, session):
     mine(session, [str(examples / "transcripts")])
     replies = [search(session, asked["question"]) for asked in json.loads((examples / "questions.json").read_bytes())]
     days = [reply["results"][0]["authored_at"][:10] for reply in replies]
-    assert days == ["2025-03-04", "2025-04-22", "2025-03-31", "2025-05-14"]
+    assert days == ["2025-03-04", "2025-04-22", "2025-03-31", "2025-05-14", "2025-03-31"]
     assert not any(reply.get("weak") for reply in replies)
 
 

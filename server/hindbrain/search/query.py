@@ -33,6 +33,7 @@ _RESUMING_TERMS = (
 )
 _FRAMING_WEIGHT = 0.6
 _DATE_TERM_WEIGHT = 0.3  # A date in a query is mostly about when; its digits are also in every log.
+_QUESTION = re.compile(r"(?i)^\W*(?:wh\w+|how|do|does|did|is|are|can|should)\b|\?\s*$").search
 _LEFT_OFF = re.compile(r"(?i)\b(?:we|i|you) (?:leave|left) off\b|\bcatch (?:me|us) up\b").search
 _NUMBERED = re.compile(r"\b[A-Z]{2,}-\d+\b|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,}\b").search
 # An agent that asks on the user's behalf writes "the user".
@@ -74,6 +75,11 @@ class Query(NamedTuple):
         terms = self.subject[0] if len(self.subject) == 1 else []
         # A hash is written at many lengths, and all share its short form.
         return terms[1:] if len(terms) == 2 and terms[0][: analyser.SHORT_HASH_CHARS] == terms[1] else terms
+
+    @property
+    def pasted_terms(self) -> list[str]:
+        """Empty unless it looks like a line of output, such as an error: it has code in it, and is no question."""
+        return self.terms if len(self.literals) > 1 and not _QUESTION(self.text) else []
 
     @property
     def is_a_number(self) -> bool:

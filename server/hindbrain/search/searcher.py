@@ -112,10 +112,12 @@ class Searcher:
     def _by_relevance(
         self, query: Query, scope: Scope, keywords: KeywordScores, meaning: Meaning | None, project: str, limit: int
     ) -> tuple[list[Hit], Turns]:
-        holders = keywords.holding_all(query.sole_word_terms)
+        holders = keywords.holding_all(query.sole_word_terms or query.pasted_terms)
         found = self._gather(query, scope, keywords, meaning, project, holders[-SEEDS:])
         scores, holds = self._scores(query, found), np.isin(found.passages, holders)
-        # Someone who asks for one word wants the text that holds it, whoever said it.
+        # Someone who asks for one word wants the text that holds it, whoever said it. Of a pasted line, one will do.
+        if not query.sole_word_terms:
+            holds &= scores == scores[holds].max(initial=0)
         scores = scores + holds * scores.max(initial=0) * (1 + self.weights.literal)
         turns = Turns(self._store, self._catalog, found.passages, scores)
         # Twice the limit leaves enough once conclusions have joined their hits.
