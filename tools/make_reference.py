@@ -37,7 +37,11 @@ Results go to stdout and progress to stderr. With `--json`, a command prints wha
 
 TOOLS_INTRO = """\
 `hindbrain --tools SET`, or `HINDBRAIN_TOOLS`, chooses what the server offers. A failed call sets `isError`, and its
-text names the cause and the mend. An unknown argument is an error."""
+text names the cause and the mend. An unknown argument is an error.
+
+Hosts cut long replies: Codex near 12,000 characters, and Gemini CLI and Cursor near 40,000. So totals and notes come
+before a list, and `limit` or `max_chars` asks for less. A long failed run begins with how it ended.
+`mm_run`, `mm_save` and `mm_setup` send progress every 2 seconds to a host that asks for it."""
 
 CONFIGURATION_INTRO = """\
 Nothing needs configuring. A flag wins over a variable, and a variable over `config.toml`. Hosts may start a server

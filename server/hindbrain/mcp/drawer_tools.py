@@ -13,7 +13,7 @@ from hindbrain.mcp.tool import Call, item_error, tool
 from hindbrain.operations import drawers, erasure, notes, sync
 from hindbrain.operations.diary import WrittenEntry, write_diary
 from hindbrain.operations.drawers import Date
-from hindbrain.operations.replies import AnyReply, Done, Paged
+from hindbrain.operations.replies import AnyReply, Done, Limit, Paged, at_most
 from hindbrain.operations.search import find
 from hindbrain.operations.session import WingToRead
 
@@ -92,22 +92,27 @@ class CheckpointReply(Done):
 
 
 @tool("reads")
-def mempalace_list_wings(call: Call) -> AnyReply:
-    """Count the drawers in each wing."""
-    return {"wings": {wing: sum(rooms.values()) for wing, rooms in drawers.taxonomy(call.session).items() if wing}}
+def mempalace_list_wings(call: Call, limit: Limit = 0) -> AnyReply:
+    """Count the drawers in each wing, largest first."""
+    wings = {wing: sum(rooms.values()) for wing, rooms in drawers.taxonomy(call.session).items() if wing}
+    return {"wings": _largest(wings, limit)}
 
 
 @tool("reads")
-def mempalace_list_rooms(call: Call, wing: WingToRead = "") -> AnyReply:
-    """Count the drawers in each room."""
+def mempalace_list_rooms(call: Call, wing: WingToRead = "", limit: Limit = 0) -> AnyReply:
+    """Count the drawers in each room, largest first."""
     rooms = sum(map(Counter, drawers.taxonomy(call.session, wing).values()), Counter[str]())
-    return {"wing": wing or "all", "rooms": dict(rooms.most_common())}
+    return {"wing": wing or "all", "rooms": _largest(rooms, limit)}
 
 
 @tool("reads")
-def mempalace_get_taxonomy(call: Call) -> AnyReply:
-    """Count the drawers in each room of each wing."""
-    return {"taxonomy": drawers.taxonomy(call.session)}
+def mempalace_get_taxonomy(
+    call: Call, limit: Annotated[int, "Most wings, and rooms of each; default: all"] = 0
+) -> AnyReply:
+    """Count the drawers in each room of each wing, largest first."""
+    wings = drawers.taxonomy(call.session)
+    sizes = {wing: sum(rooms.values()) for wing, rooms in wings.items()}
+    return {"taxonomy": {wing: _largest(wings[wing], limit) for wing in _largest(sizes, limit)}}
 
 
 @tool("reads")
@@ -134,15 +139,16 @@ def mempalace_list_drawers(
         for drawer in call.session.store.drawers.newest(where, limit, offset)
     ]
     total = call.session.store.drawers.count(where)
-    return {"drawers": page, "total": total, "count": len(page), "offset": offset, "limit": limit}
+    return {"total": total, "count": len(page), "offset": offset, "limit": limit, "drawers": page}
 
 
 @tool("reads")
-def mempalace_get_drawers(call: Call, drawer_ids: list[str]) -> Batch:
+def mempalace_get_drawers(call: Call, drawer_ids: list[str], max_chars: int = limits.REPLY_CHARS) -> Batch:
     """Read several drawers."""
     limits.check_range(len(drawer_ids), "The number of drawer_ids", 1, limits.IDS_IN_A_CALL)
+    limits.check_range(max_chars, "max_chars", len(drawer_ids), limits.REPLY_CHARS)
     results: list[drawers.DrawerReply | IdResult] = []
-    chars_left = limits.REPLY_CHARS  # For all of them. One that is cut has a `next_offset`.
+    chars_left = max_chars  # For all of them. One that is cut has a `next_offset`.
     for done, drawer_id in enumerate(drawer_ids):
         try:
             read = drawers.get_drawer(call.session, drawer_id, max_chars=chars_left // (len(drawer_ids) - done))
@@ -150,7 +156,7 @@ def mempalace_get_drawers(call: Call, drawer_ids: list[str]) -> Batch:
             chars_left -= len(read["content"])
         except HindbrainError as error:
             results.append(IdResult(drawer_id=drawer_id[:200], error=item_error(error)))
-    return {"results": results, "count": len(results), "errors": sum("error" in result for result in results)}
+    return {"count": len(results), "errors": sum("error" in result for result in results), "results": results}
 
 
 @tool("destroys")
@@ -234,6 +240,10 @@ def mempalace_checkpoint(
 def mempalace_sync(call: Call, project_dir: str = "", wing: WingToRead = "", apply: bool = False) -> AnyReply:
     """Drop the drawers of project files that are gone or now ignored. Without apply, only reports them."""
     return sync.sync(call.session, project_dir, wing, apply)
+
+
+def _largest(sizes: dict[str, int], limit: int) -> dict[str, int]:
+    return dict(Counter(sizes).most_common()[at_most(limit)])
 
 
 def _similarity(one: str, other: str) -> float:

@@ -45,7 +45,7 @@ def mempalace_kg_timeline(
     entity, found, note = facts.facts_about(call.session, entity.strip(), call.session.wings_to_read(wing))
     page = [facts.describe_fact(fact) for fact in found[offset : offset + limit]]
     sizes = Paged(count=len(page), total=len(found), offset=offset, limit=limit)
-    return without_empty(Timeline(entity=entity or "all", timeline=page, **sizes, note=note), "note")
+    return without_empty(Timeline(entity=entity or "all", **sizes, note=note, timeline=page), "note")
 
 
 @tool("reads")

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal
 
+from hindbrain.base import limits
 from hindbrain.mcp.tool import Call, tool
 from hindbrain.operations import diary, drawers, erasure, facts, mine, notes, search, status
-from hindbrain.operations.replies import AnyReply
+from hindbrain.operations.replies import AnyReply, Limit
 from hindbrain.operations.session import WingToRead, WingToWrite
 from hindbrain.search.searcher import Order
 
@@ -71,9 +72,9 @@ def mempalace_delete_drawer(call: Call, drawer_id: str) -> AnyReply:
 
 
 @tool("reads")
-def mempalace_status(call: Call) -> AnyReply:
+def mempalace_status(call: Call, limit: Limit = 0) -> AnyReply:
     """Count drawers by wing (project) and room (topic), and report the palace's health."""
-    return status.status(call.session)
+    return status.status(call.session, limit)
 
 
 @tool("adds", ignored=("agent", "extract", "include_ignored", "include_subagents"), uses_disk=True)
@@ -101,9 +102,11 @@ def mempalace_diary_write(call: Call, agent_name: str, entry: str, topic: str = 
 
 
 @tool("reads")
-def mempalace_diary_read(call: Call, agent_name: str, last_n: int = 10, wing: WingToRead = "") -> AnyReply:
+def mempalace_diary_read(
+    call: Call, agent_name: str, last_n: int = 10, wing: WingToRead = "", max_chars: int = limits.REPLY_CHARS
+) -> AnyReply:
     """Read an agent's diary, newest first."""
-    return diary.read_diary(call.session, agent_name, last_n, wing)
+    return diary.read_diary(call.session, agent_name, last_n, wing, max_chars)
 
 
 @tool("adds", ignored=("source_closet",), arguments_of=facts.add_fact)
@@ -119,9 +122,10 @@ def mempalace_kg_query(
     as_of: Annotated[str, "Only what held on this date"] = "",
     direction: Literal["both", "outgoing", "incoming"] = "both",
     wing: WingToRead = "",
+    limit: Limit = 0,
 ) -> AnyReply:
     """List the facts about an entity, with the dates between which they held."""
-    return facts.query_facts(call.session, entity, as_of, direction, wing)
+    return facts.query_facts(call.session, entity, as_of, direction, wing, limit)
 
 
 @tool("adds")

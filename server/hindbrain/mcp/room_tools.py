@@ -10,7 +10,7 @@ from hindbrain.base.names import fold
 from hindbrain.mcp.tool import Call, tool
 from hindbrain.operations.drawers import find_drawer, taxonomy, tunnels_in
 from hindbrain.operations.erasure import Erasure, forget
-from hindbrain.operations.replies import Done, without_empty
+from hindbrain.operations.replies import Done, Limit, at_most, without_empty
 from hindbrain.operations.session import Session, WingToRead
 from hindbrain.palace.records import Filter, Tunnel, tunnel_id
 
@@ -68,7 +68,7 @@ class DeletedTunnel(Done):
 
 
 @tool("reads")
-def mempalace_traverse(call: Call, start_room: str, max_hops: int = 2) -> list[Room]:
+def mempalace_traverse(call: Call, start_room: str, max_hops: int = 2, limit: int = _MOST_ROOMS) -> list[Room]:
     """List the rooms reached from one through shared wings and tunnels."""
     limits.check_range(max_hops, "max_hops", 0, 100)
     rooms = _rooms(call.session)
@@ -83,14 +83,14 @@ def mempalace_traverse(call: Call, start_room: str, max_hops: int = 2) -> list[R
         reached = [key for key, room in rooms.items() if key in linked or wings.intersection(room["wings"])]
         hops = dict.fromkeys(reached, hop) | hops
     found: list[Room] = [{**rooms[key], "hop": hop} for key, hop in hops.items()]
-    return sorted(found, key=lambda room: (room["hop"], -room["count"]))[:_MOST_ROOMS]
+    return sorted(found, key=lambda room: (room["hop"], -room["count"]))[at_most(limit)]
 
 
 @tool("reads")
-def mempalace_find_tunnels(call: Call, wing_a: str = "", wing_b: str = "") -> list[Room]:
+def mempalace_find_tunnels(call: Call, wing_a: str = "", wing_b: str = "", limit: int = _MOST_ROOMS) -> list[Room]:
     """List the room names that wings share."""
     wanted = {name for wing in (wing_a, wing_b) if wing.strip() for name in call.session.wings_to_read(wing) or ()}
-    shared = [room for room in _shared(_rooms(call.session)) if wanted <= set(room["wings"])][:_MOST_ROOMS]
+    shared = [room for room in _shared(_rooms(call.session)) if wanted <= set(room["wings"])][at_most(limit)]
     for room in shared:
         latest = call.session.store.drawers.newest(Filter(wings=tuple(room["wings"]), room=room["room"]), 1)
         room["recent"] = latest[0].said_at[:10] if latest else ""
@@ -126,9 +126,11 @@ def mempalace_create_tunnel(
 
 
 @tool("reads")
-def mempalace_list_tunnels(call: Call, wing: WingToRead = "") -> list[ShownTunnel]:
+def mempalace_list_tunnels(call: Call, wing: WingToRead = "", limit: Limit = 0) -> list[ShownTunnel]:
     """List the links that were made between rooms."""
-    return list(map(_described, tunnels_in(call.session, Filter(wings=call.session.wings_to_read(wing)))))
+    return list(map(_described, tunnels_in(call.session, Filter(wings=call.session.wings_to_read(wing)))))[
+        at_most(limit)
+    ]
 
 
 @tool("destroys")
@@ -141,10 +143,10 @@ def mempalace_delete_tunnel(call: Call, tunnel_id: str) -> DeletedTunnel:
 
 
 @tool("reads")
-def mempalace_follow_tunnels(call: Call, wing: str, room: str) -> list[LinkedRoom]:
+def mempalace_follow_tunnels(call: Call, wing: str, room: str, limit: Limit = 0) -> list[LinkedRoom]:
     """List the rooms that one is linked to."""
     where = Filter(wings=call.session.wings_to_read(names.checked(wing, "wing")))
-    return [
+    linked: list[LinkedRoom] = [
         {
             "direction": direction,
             "connected_wing": far["wing"],
@@ -160,6 +162,7 @@ def mempalace_follow_tunnels(call: Call, wing: str, room: str) -> list[LinkedRoo
         )
         if (fold(near["wing"]), fold(near["room"])) == (fold(wing), fold(room))
     ]
+    return linked[at_most(limit)]
 
 
 @tool("reads")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
+from hindbrain.base import limits
 from hindbrain.base.errors import HindbrainError, NotSetUpError
 from hindbrain.mcp.tool import Call, tool
 from hindbrain.operations import rules, scripts, suggestions
@@ -31,8 +32,16 @@ def mm_list(
     query: Annotated[str, "What the script should do"] = "",
     script: Annotated[str, "Show this one's source, test and record"] = "",
     suggestion: Annotated[str, "An unsaved helper's id, or `rules` for proposed rules"] = "",
+    max_chars: Annotated[int, "Default: all"] = 0,
 ) -> str:
     """Find a saved, tested script. Check before you write any helper code. With no argument, lists the areas."""
+    limits.check_range(max_chars, "max_chars", 0, limits.OFFSET)
+    text = _listing(call, area, query, script, suggestion)
+    cut = len(text) - max_chars if max_chars else 0
+    return f"{text[:max_chars]}\n[… {cut:,} characters cut; raise max_chars …]" if cut > 0 else text
+
+
+def _listing(call: Call, area: str, query: str, script: str, suggestion: str) -> str:
     if suggestion.strip().lower() == "rules":
         return rules.rules_for_agent(call.session)
     if suggestion.strip():
@@ -50,12 +59,13 @@ def mm_run(
     stdin: str = "",
     timeout: Annotated[float, "Seconds"] = scripts.DEFAULT_SECONDS,
     confirm: Annotated[bool, "The user agreed to this irreversible run"] = False,
+    max_chars: Annotated[int, "Most output; its middle is cut"] = scripts.OUTPUT_CHARS,
 ) -> str:
     """Run a saved script in the project folder, with no shell. It runs as the user, with no sandbox: heed its tag.
     [write] changes things. [irreversible] needs --dry-run in args first, then the user's consent and confirm."""
 
     def run() -> str:
-        arguments = (script, args or [], stdin, timeout, confirm, call.is_cancelled)
+        arguments = (script, args or [], stdin, timeout, confirm, call.is_cancelled, max_chars)
         is_ok, output = scripts.run_for_agent(call.session, *arguments)
         if not is_ok:
             raise HindbrainError(output)

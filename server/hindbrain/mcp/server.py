@@ -1,5 +1,6 @@
 """The MCP server: checks a call's arguments, runs it on a thread of its own, and formats the result."""
 
+import itertools
 import threading
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -23,6 +24,7 @@ Context = ServerRequestContext[Any]
 SessionOf = Callable[[Context, types.CallToolRequestParams], Awaitable[Session | types.InputRequiredResult]]
 
 _SECONDS_BETWEEN_REPORTS = 0.2
+_SECONDS_BETWEEN_HEARTBEATS = 2
 
 
 def build_server(palace: Callable[[], Palace], tools: Sequence[Tool]) -> Server[Any]:
@@ -54,6 +56,16 @@ def server_of(
         tool = by_name.get(params.name)
         if tool is None:
             return _failure(params.name, f"There is no tool {params.name[:60]!r}. The tools are {', '.join(by_name)}.")
+        async with anyio.create_task_group() as tasks:
+            if tool.effect == "runs":
+                tasks.start_soon(_heartbeat, context)
+            result = await answer(context, tool, params)
+            tasks.cancel_scope.cancel()
+        return result
+
+    async def answer(
+        context: Context, tool: Tool, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
         try:
             arguments = tool.checked(params.arguments or {})
             session = await session_of(context, params)
@@ -91,6 +103,13 @@ async def _run(context: Context, tool: Tool, session: Session, arguments: dict[s
     finally:
         cancelled.set()
     return reply if isinstance(reply, str) else compact_json(reply)
+
+
+async def _heartbeat(context: Context) -> None:
+    """A script does not say how far it is, and a host may give up on a call that stays silent."""
+    for seconds in itertools.count(_SECONDS_BETWEEN_HEARTBEATS, _SECONDS_BETWEEN_HEARTBEATS):
+        await anyio.sleep(_SECONDS_BETWEEN_HEARTBEATS)
+        await context.session.report_progress(seconds, None, f"Running for {seconds} s")
 
 
 class _Reporter:

@@ -84,7 +84,7 @@ def list_conversations(
         shown.pop()
     more = len(chosen) - len(shown)
     note = _note(session, where, more, bool(terms)) if more or not shown else ""
-    return without_empty(ConversationList(conversations=shown, total=len(chosen), note=note), "note")
+    return without_empty(ConversationList(total=len(chosen), note=note, conversations=shown), "note")
 
 
 def _with_named_dates(where: Filter, words: str) -> tuple[Filter, list[str]]:

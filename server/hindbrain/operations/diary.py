@@ -55,12 +55,15 @@ def write_diary(session: Session, agent_name: str, entry: str, topic: str = "", 
     return without_empty(reply)
 
 
-def read_diary(session: Session, agent_name: str, last_n: int = 10, wing: str = "") -> DiaryReply:
+def read_diary(
+    session: Session, agent_name: str, last_n: int = 10, wing: str = "", max_chars: int = limits.REPLY_CHARS
+) -> DiaryReply:
     """Newest first. A blank name reads every agent's."""
     limits.check_range(last_n, "last_n", 1, limits.RESULTS)
+    limits.check_range(max_chars, "max_chars", 1, limits.REPLY_CHARS)
     agent = Name(agent_name.strip().lower())
     where = Filter(wings=session.wings_to_read(wing), kinds=("diary",), speaker=agent)
-    entries, room = [], limits.REPLY_CHARS
+    entries, room = [], max_chars
     for drawer in session.store.drawers.newest(where, last_n):
         if room <= 0:
             break
@@ -72,12 +75,12 @@ def read_diary(session: Session, agent_name: str, last_n: int = 10, wing: str = 
             "author": drawer.details.get("author", ""),
             "topic": drawer.details.get("topic", ""),
             "wing": drawer.wing,
-            "content": drawer.text[:room],
             "more": len(drawer.text) > room,
+            "content": drawer.text[:room],
         }
         entries.append(without_empty(entry))
         room -= len(drawer.text)
-    return {"agent": agent, "entries": entries, "total": session.store.drawers.count(where), "showing": len(entries)}
+    return {"agent": agent, "total": session.store.drawers.count(where), "showing": len(entries), "entries": entries}
 
 
 def _just_written(session: Session, entry: Drawer) -> Drawer | None:

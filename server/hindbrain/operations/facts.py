@@ -6,7 +6,7 @@ from typing import Literal, NotRequired, Required, TypedDict
 from hindbrain.base import limits, names, times
 from hindbrain.base.errors import HindbrainError
 from hindbrain.operations.drawers import Date, find_drawer
-from hindbrain.operations.replies import Done, without_empty
+from hindbrain.operations.replies import Done, at_most, without_empty
 from hindbrain.operations.session import Session, WingToWrite
 from hindbrain.palace import facts
 from hindbrain.palace.records import NO_WING, Fact, make_id
@@ -102,8 +102,10 @@ def supersede_fact(
     return {"success": True, "triple_id": new.id, "fact": facts.sentence(new), "superseded": facts.sentence(old)}
 
 
-def query_facts(session: Session, entity: str, as_of: str = "", direction: str = "both", wing: str = "") -> FactsReply:
-    """A blank entity asks for every fact."""
+def query_facts(
+    session: Session, entity: str, as_of: str = "", direction: str = "both", wing: str = "", limit: int = 0
+) -> FactsReply:
+    """A blank entity asks for every fact. A limit keeps those that hold before the others, and then the latest."""
     if direction not in _DIRECTIONS:
         raise HindbrainError(f"direction is {direction[:40]!r}, but must be one of {', '.join(_DIRECTIONS)}.")
     limits.check_length(entity, "entity", limits.FACT_PART_CHARS)
@@ -113,10 +115,16 @@ def query_facts(session: Session, entity: str, as_of: str = "", direction: str =
     entity, found, note = facts_about(session, entity.strip(), session.wings_to_read(wing))
     listed: list[ShownFact] = []
     by_state: dict[FactState, list[ShownFact]] = {"current": [], "ended": [], "future": []}
+    folded = names.fold_entity(entity)
+    sides = {fact.id: "outgoing" if folded in ("", facts.claim(fact)[0]) else "incoming" for fact in found}
+    found = [fact for fact in found if direction in ("both", sides[fact.id])]
+    ranked = sorted(found, key=lambda fact: state_at(fact, at) == "current")[::-1]
+    kept = {fact.id for fact in ranked[at_most(limit)]}
+    if len(kept) < len(found):
+        note = f"{note} Showing {len(kept):,} of {len(found):,} facts. Raise the limit for more.".strip()
     for fact in found:
-        side = "outgoing" if names.fold_entity(entity) in ("", facts.claim(fact)[0]) else "incoming"
-        if direction in ("both", side):
-            shown: ShownFact = {"direction": side, **describe_fact(fact)}
+        if fact.id in kept:
+            shown: ShownFact = {"direction": sides[fact.id], **describe_fact(fact)}
             by_state[state := state_at(fact, at)].append(shown)
             if state == "current" or not as_of:
                 listed.append(shown)
@@ -124,11 +132,11 @@ def query_facts(session: Session, entity: str, as_of: str = "", direction: str =
         entity=entity,
         as_of=as_of,
         note=note,
-        facts=listed,
+        count=len(listed),
         active_facts=by_state["current"],
+        facts=listed,
         historical_facts=by_state["ended"],
         future_facts=by_state["future"],
-        count=len(listed),
     )
     return without_empty(reply, "as_of", "note")
 

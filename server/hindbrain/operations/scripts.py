@@ -11,6 +11,7 @@ from hindbrain.base import limits
 from hindbrain.base.errors import HindbrainError
 from hindbrain.hosts.registry import conversation_in_environment
 from hindbrain.operations import suggestions
+from hindbrain.operations.replies import REPLY_BUDGET
 from hindbrain.operations.session import Session
 from hindbrain.palace.records import Drawer, make_id
 from hindbrain.scripts import duplicates, listings, locations, process, records, saves
@@ -20,6 +21,7 @@ from hindbrain.scripts.runners import command_for
 from hindbrain.scripts.saves import Submission
 
 DEFAULT_SECONDS = 300
+OUTPUT_CHARS = 26_000
 _LONGEST_SECONDS = 3_600
 _THIS_PROCESS = os.urandom(8).hex()  # Stands for the caller where the host names no conversation.
 _IRREVERSIBLE = re.compile(r"\[[^\[\]]*\birreversi?a?ble\b[^\[\]]*\]", re.IGNORECASE)
@@ -79,18 +81,24 @@ def run_for_agent(
     timeout: float = DEFAULT_SECONDS,
     confirm: bool = False,
     is_cancelled: Callable[[], bool] = lambda: False,
+    max_chars: int = OUTPUT_CHARS,
 ) -> tuple[bool, str]:
     """Whether it went well, and its output."""
     if not 0 < timeout <= _LONGEST_SECONDS:
         raise HindbrainError(f"timeout is {timeout:g}, but must be above 0 and at most {_LONGEST_SECONDS:,} seconds.")
     limits.check_size(stdin, "stdin")
+    limits.check_range(max_chars, "max_chars", 100, limits.REPLY_CHARS)
+    for_stderr = max_chars * 3 // 13
+    bounds = process.Limits(timeout, is_cancelled, max_chars - for_stderr, for_stderr)
     library, command, variables = _prepare(session, name, arguments)
     if not confirm:
         _refuse_irreversible(library, name, arguments)
-    done = process.run(command, _working_folder(session), variables, process.Limits(timeout, is_cancelled), stdin)
+    done = process.run(command, _working_folder(session), variables, bounds, stdin)
     ending = f"[{done.stopped}; its process group was ended]" if done.stopped else f"[exit {done.code}]"
     parts = [done.stdout.rstrip("\n"), done.stderr.strip() and f"[stderr]\n{done.stderr.rstrip()}"]
     text = "\n".join(filter(None, [*parts, "" if done.is_ok else ending]))
+    if not done.is_ok and len(text) > REPLY_BUDGET:  # A host may show only the beginning.
+        text = f"{ending}\n{text}"
     records.note_run(library, name, "" if done.is_ok else f"{done.stderr}{ending}", session.settings.allow)
     return done.is_ok, text or "(no output)"
 
