@@ -19,6 +19,7 @@ GENERATED_FOLDERS = (
     "integrations/openclaw",
 )
 START_SCRIPT = "integrations/start.py"
+SERVER_SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
 
 
 def repository_files() -> dict[str, str]:
@@ -32,10 +33,15 @@ def repository_files() -> dict[str, str]:
     )
     files = {
         # No `packages` until there is a published one: anybody could take the bare name.
-        "server.json": {**kit.identity, "name": f"local/{NAME}", "title": "Hindbrain"},
+        "server.json": {"$schema": SERVER_SCHEMA, **kit.identity, "name": f"local/{NAME}", "title": "Hindbrain"},
         **under(".antigravity-plugin", host_named("antigravity").bundle(kit)),
-        **host_named("claude").bundle(claude),
-        **host_named("cursor").bundle(cursor),
+        **with_nested_manifest(".claude-plugin", host_named("claude").bundle(claude), kit),
+        **with_nested_manifest(".cursor-plugin", host_named("cursor").bundle(cursor), kit),
+        ".cursor-plugin/marketplace.json": {
+            "name": NAME,
+            "owner": kit.manifest["author"],
+            "plugins": [{"name": NAME, "source": "./", "description": kit.manifest["description"]}],
+        },
         **under("examples/cursor/rules", cursor_rules(kit)),
         "integrations/agents/AGENTS.snippet.md": agents_snippet(),
         **kit.skills("integrations/openclaw/", metadata={"openclaw": {"requires": {"bins": [NAME]}}}),
@@ -46,7 +52,16 @@ def repository_files() -> dict[str, str]:
 def plugin_kit(root: str, script_in_shell: str, note: str = "") -> TemplateKit:
     """For a plugin that is a copy of this repository, which the host's config calls `root`."""
     server = ServerCommand([*PLUGIN_START, f"{root}/{START_SCRIPT}"], {})
-    return TemplateKit(server, f"{shlex.join(PLUGIN_START)} {script_in_shell}", note)
+    return TemplateKit(server, f"{shlex.join(PLUGIN_START)} {script_in_shell}", note, is_clone=True)
+
+
+def with_nested_manifest(folder: str, bundle: BundleFiles, kit: TemplateKit) -> BundleFiles:
+    """Makes `folder` a plugin when it is copied alone. It shares the pages, but starts the server of `kit`."""
+    manifest = bundle[f"{folder}/plugin.json"]
+    assert not isinstance(manifest, str)
+    paths = {part: f"./{part}" for part in ("commands", "skills", "rules") if part in manifest}
+    # In the copy, the unchanged `mcpServers` path leads to the nested file. Cursor lets that override the outer one.
+    return {**bundle, **under(f"{folder}/{folder}", {"plugin.json": {**manifest, **paths}, "mcp.json": kit.servers})}
 
 
 def cursor_rules(kit: TemplateKit) -> BundleFiles:

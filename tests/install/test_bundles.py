@@ -17,7 +17,7 @@ from hindbrain.install.bundles import agents_snippet, bundle_files
 from hindbrain.install.protocols import recall_protocol, script_protocol
 from hindbrain.mcp.tool_sets import TOOL_SETS
 from hindbrain.version import VERSION
-from make_bundles import GENERATED_FOLDERS, repository_files
+from make_bundles import GENERATED_FOLDERS, SERVER_SCHEMA, repository_files
 from support.commands import REPOSITORY, git
 from support.mcp_clients import connect
 
@@ -40,8 +40,14 @@ CURSOR_KEYS = {
 every_bundle = pytest.mark.parametrize("files", BUNDLES.values(), ids=BUNDLES)
 
 
-def both_copies(kind):
-    return pytest.mark.parametrize("files", [BUNDLES["repository"], BUNDLES[kind]], ids=["repository", "installed"])
+def copied_alone(kind):
+    folder = f".{kind}-plugin/"
+    return {path.removeprefix(folder): text for path, text in BUNDLES["repository"].items() if path.startswith(folder)}
+
+
+def every_copy(kind):
+    copies = {"repository": BUNDLES["repository"], "installed": BUNDLES[kind], "alone": copied_alone(kind)}
+    return pytest.mark.parametrize("files", copies.values(), ids=copies)
 
 
 def front_matter(text):
@@ -67,7 +73,7 @@ def test_the_committed_bundles_are_what_make_bundles_writes():
     assert committed == expected, "Run `make bundles`."
 
 
-@both_copies("cursor")
+@every_copy("cursor")
 def test_cursor_accepts_the_manifest_and_discovers_every_part(files):
     manifest = json.loads(files[".cursor-plugin/plugin.json"])
     assert {"name", "description"} <= set(manifest) <= CURSOR_KEYS
@@ -84,16 +90,29 @@ def test_cursor_accepts_the_manifest_and_discovers_every_part(files):
     assert list(json.loads(files[manifest["mcpServers"][2:]])["mcpServers"]) == ["hindbrain"]
 
 
-@both_copies("claude")
-def test_claude_code_finds_the_plugin_in_its_marketplace_and_discovers_every_part(files):
-    manifest = json.loads(files[".claude-plugin/plugin.json"])
-    market = json.loads(files[".claude-plugin/marketplace.json"])
-    assert market["name"] == manifest["name"] == "hindbrain" and market["owner"]["name"]
+@pytest.mark.parametrize(("copy", "kind"), [("repository", "cursor"), ("repository", "claude"), ("claude", "claude")])
+def test_a_marketplace_lists_the_plugin_at_its_root(copy, kind):
+    market = json.loads(BUNDLES[copy][f".{kind}-plugin/marketplace.json"])
+    assert market["name"] == "hindbrain" and market["owner"]["name"]
     assert [(plugin["name"], plugin["source"]) for plugin in market["plugins"]] == [("hindbrain", "./")]
+
+
+@pytest.mark.parametrize(("kind", "init"), [("cursor", "hindbrain-init"), ("claude", "init")])
+def test_a_folder_copied_alone_starts_the_installed_command_and_says_how_to_install_it(kind, init):
+    files = copied_alone(kind)
+    servers = json.loads(files[json.loads(files[f".{kind}-plugin/plugin.json"])["mcpServers"][2:]])
+    assert servers == {"mcpServers": {"hindbrain": {"command": "hindbrain", "args": []}}}
+    assert "uv tool install" in files[f"commands/{init}.md"]
+
+
+@every_copy("claude")
+def test_claude_code_discovers_every_part(files):
+    manifest = json.loads(files[".claude-plugin/plugin.json"])
+    assert manifest["name"] == "hindbrain"
     assert not {"rules", "hooks"} & set(manifest)
     assert sorted(discovered(files, manifest["skills"], r"([^/]+)/SKILL\.md")) == SKILLS
     assert list(discovered(files, manifest["commands"], r"([^/]+)\.md")) == TASKS
-    assert "$ARGUMENTS" in files[".claude-plugin/commands/search.md"]
+    assert "$ARGUMENTS" in files[manifest["commands"][2:] + "/search.md"]
     assert list(json.loads(files[manifest["mcpServers"][2:]])["mcpServers"]) == ["hindbrain"]
 
 
@@ -177,7 +196,9 @@ def test_the_repository_arms_nothing_and_fetches_nothing_by_name():
     assert not tracked & {"hooks/hooks.json", ".cursor/hooks.json", ".mcp.json", "mcp.json", "plugin.json"}
     assert not {path.split("/")[0] for path in tracked} & {"skills", "commands", "rules", "agents"}
     assert not any(path.endswith("hooks.json") for files in BUNDLES.values() for path in files)
-    assert not re.search(r'https?://|uvx hindbrain|"packages"', "".join(BUNDLES["repository"].values()))
+    texts = "".join(BUNDLES["repository"].values()).replace(SERVER_SCHEMA, "")
+    assert not re.search(r'https?://|uvx hindbrain|"packages"', texts)
+    assert json.loads(BUNDLES["repository"]["server.json"])["$schema"] == SERVER_SCHEMA
 
 
 def test_no_sentence_of_a_protocol_is_written_anywhere_else():

@@ -1,10 +1,12 @@
 import json
+import shutil
 
 import pytest
 
 from hindbrain.base.marks import FOLLOW_UP_PREFIX
 from support.checkout import copy_tracked_files, online
-from support.host_drivers import briefs, captured
+from support.commands import REPOSITORY
+from support.host_drivers import INSTALLED_COMMAND, briefs, captured
 from support.scripted_model import SUMMARY, Call, Say
 
 DECISION = "We keep the tide tables in Parquet, because the CSV files lost their time zones."
@@ -65,6 +67,17 @@ def test_the_repository_is_a_marketplace_whose_plugin_loads_and_remembers(claude
 
     claude.install_hooks()
     assert_a_second_conversation_recalls_the_first(claude)
+
+
+def test_the_plugins_folder_alone_says_how_to_install_the_command_and_then_serves(claude, home):
+    shutil.copytree(REPOSITORY / ".claude-plugin", home / ".claude/skills/hindbrain")
+    assert "uv tool install" in claude.ask("/hindbrain:init", Say("It is not installed.")).opening
+
+    (home / "bin/hindbrain").symlink_to(INSTALLED_COMMAND)
+    (home / ".claude/mcp-needs-auth-cache.json").unlink()  # Or it would retry the server only after 15 minutes.
+    claude.hindbrain("add", DECISION)
+    assert_plugin_is_loaded(claude)
+    assert DECISION in claude.ask(QUESTION, Call("mempalace_search", {"query": "tide"}), Say(ANSWER)).last_result
 
 
 def test_claude_code_loads_the_installed_plugin_until_it_is_uninstalled(claude):

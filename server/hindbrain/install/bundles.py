@@ -36,7 +36,9 @@ PLUGIN_START = ["uv", "tool", "run", "-q", "--no-config", "--no-cache", "--pytho
 class TemplateKit:
     """The `BundleKit` of a bundle whose host starts `server`, and whose agent types `shell` to run Hindbrain."""
 
-    def __init__(self, server: ServerCommand, shell: str, shell_note: str = "", installed: bool = False) -> None:
+    def __init__(
+        self, server: ServerCommand, shell: str, shell_note: str = "", installed: bool = False, is_clone: bool = False
+    ) -> None:
         self.identity: Mapping[str, object] = {"name": NAME, "version": VERSION, "description": _DESCRIPTION}
         about = {"license": "MIT", "keywords": ["memory", "search", "scripts", "mcp"]}
         self.manifest: Mapping[str, object] = {**self.identity, "author": {"name": "The Hindbrain authors"}, **about}
@@ -45,6 +47,8 @@ class TemplateKit:
             "shell": shell,
             "shell_note": shell_note,
             "installed": installed,
+            "is_clone": is_clone,
+            "python": PLUGIN_START[PLUGIN_START.index("--python") + 1],
             "start": shlex.join(PLUGIN_START),
         }
 
