@@ -9,7 +9,7 @@ POSTGRES := .tools/postgres
 # Tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bundles coverage demo docs reference test test-browser test-hosts test-postgres test-upgrade lint format constraints
+.PHONY: bundles coverage demo docs reference test test-browser test-hosts test-postgres test-upgrade test-wheels lint format constraints
 
 demo: $(READY)
 	$(BIN)/hindbrain demo
@@ -31,6 +31,9 @@ test-postgres: $(READY) $(if $(HINDBRAIN_TEST_POSTGRES),,$(POSTGRES)/bin/initdb)
 
 test-upgrade: $(READY)
 	$(BIN)/pytest -q tests/upgrade
+
+test-wheels: $(READY)
+	$(BIN)/python tools/check_wheels.py $(UV)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -85,6 +85,7 @@ nav:
       - reference/tools.md
       - reference/configuration.md
       - storage.md
+  - machines.md
   - privacy.md
   - troubleshooting.md
   - architecture.md

@@ -16,7 +16,7 @@ fi
 if command -v uv >/dev/null; then
   clone=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
   # Always from this clone: a package of the same name in a registry could be anyone's.
-  exec uv tool run -q --python '>=3.11' --from "$clone" hindbrain hooks "$action" --host "$host" --source "$clone" "$@"
+  exec uv tool run -q --python '>=3.11,<3.14' --from "$clone" hindbrain hooks "$action" --host "$host" --source "$clone" "$@"
 fi
 echo "Neither hindbrain nor uv is on PATH. Install uv (https://docs.astral.sh/uv/) and try again." >&2
 exit 2

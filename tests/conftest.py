@@ -47,7 +47,10 @@ def set_zone(monkeypatch):
 
     def move(name):
         monkeypatch.setenv("TZ", name)
-        time.tzset()
+        if os.name == "posix":
+            time.tzset()
+        elif name != "UTC":
+            pytest.skip("Windows cannot move a process to another time zone.")
 
     move("UTC")
     return move

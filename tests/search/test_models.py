@@ -2,11 +2,13 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from socketserver import StreamRequestHandler, TCPServer
 
 import numpy as np
 import pytest
@@ -20,6 +22,7 @@ from hindbrain.search.cosine_scale import DEFAULT_ANCHORS
 from hindbrain.search.embedder import Embedder
 from hindbrain.search.model import Model
 from support.stores import add, drawer
+from support.transcripts import claude, write
 
 POOLING, PROMPTS, LENGTH = model_settings.FILES
 # Pooling by the first token pushes all of this model's cosines up, as E5's are.
@@ -185,15 +188,14 @@ def test_the_pinned_revision_is_preferred_and_another_that_is_cached_serves(tmp_
         assert not Model(DEFAULT_MODEL).needs_download()
 
 
-@pytest.mark.parametrize(
-    ("name", "revision", "pooling"), [(DEFAULT_MODEL, model_files.DEFAULT_REVISION, "mean"), ("a/b", "main", "cls")]
-)
-def test_a_download_takes_the_pinned_revision_or_the_models_settings(tmp_path, monkeypatch, name, revision, pooling):
-    files = {"model.onnx": b"weights", "tokenizer.json": b"{}", POOLING: b'{"pooling_mode": "cls"}'}
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A hub on loopback. It serves what is put in `files`, and notes each path in `asked`."""
 
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
-            body = files.get(self.path.removeprefix(f"/{name}/resolve/{revision}/"), b"")
+            server.asked.append(self.path)
+            body = server.files.get(self.path, b"")
             self.send_response(200 if body else 404)
             self.send_header("Content-Length", str(len(body)))
             if body:
@@ -206,11 +208,72 @@ def test_a_download_takes_the_pinned_revision_or_the_models_settings(tmp_path, m
 
     for variable in [each for each in os.environ if each.lower().endswith("_proxy") or each.startswith("HF_")]:
         monkeypatch.delenv(variable)
-    with HTTPServer(("127.0.0.1", 0), Hub) as hub:
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.files, server.asked = {}, []
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
-        fetch = f"from hindbrain.search.model_files import download; download({name!r}, False)"
-        subprocess.run([sys.executable, "-c", fetch], check=True)
-        hub.shutdown()
-    assert model_files.locate(name).settings().pooling == pooling
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def download_from(hub, name, revision):
+    files = {"model.onnx": b"weights", "tokenizer.json": b"{}", POOLING: b'{"pooling_mode": "cls"}'}
+    hub.files |= {f"/{name}/resolve/{revision}/{file}": body for file, body in files.items()}
+    fetch = f"from hindbrain.search.model_files import download; download({name!r}, False)"
+    subprocess.run([sys.executable, "-c", fetch], check=True)
+    return model_files.locate(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "revision", "pooling"), [(DEFAULT_MODEL, model_files.DEFAULT_REVISION, "mean"), ("a/b", "main", "cls")]
+)
+def test_a_download_takes_the_pinned_revision_or_the_models_settings(hub, name, revision, pooling):
+    assert download_from(hub, name, revision).settings().pooling == pooling
+
+
+@pytest.mark.parametrize(("variable", "scheme"), [("ALL_PROXY", "socks5"), ("http_proxy", "socks5h")])
+def test_a_download_goes_through_a_socks_proxy(hub, monkeypatch, variable, scheme):
+    targets = []
+
+    class Proxy(StreamRequestHandler):
+        """SOCKS 5 with no password, which relays only to the hub."""
+
+        def handle(self):
+            self.rfile.read(self.rfile.read(2)[1])
+            self.wfile.write(b"\5\0")
+            request = self.rfile.read(10)
+            targets.append((socket.inet_ntoa(request[4:8]), int.from_bytes(request[8:])))
+            self.wfile.write(b"\5\0\0\1" + bytes(6))
+            with socket.create_connection(hub.server_address) as upstream, upstream.makefile("rb") as reply:
+                upstream.sendall(b"".join(iter(self.rfile.readline, b"\r\n")) + b"\r\n")
+                self.wfile.write(reply.read())
+
+    with TCPServer(("127.0.0.1", 0), Proxy) as proxy:
+        monkeypatch.setenv(variable, f"{scheme}://127.0.0.1:{proxy.server_address[1]}")
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        files = download_from(hub, DEFAULT_MODEL, model_files.DEFAULT_REVISION)
+        proxy.shutdown()
+    assert Path(files.weights).read_bytes() == b"weights"
+    assert targets == [hub.server_address] * len(hub.asked)
+
+
+@pytest.mark.parametrize("is_cached", [False, True])
+def test_without_onnxruntime_nothing_is_downloaded_and_search_goes_by_keyword(
+    model_cache, hub, home, monkeypatch, is_cached
+):
+    def run(*arguments):
+        code = "import sys; sys.modules['onnxruntime'] = None; from hindbrain.cli.main import main; main()"
+        done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, encoding="utf-8")
+        assert done.returncode == 0, done
+        assert "The model needs onnxruntime" in done.stdout + done.stderr
+        return done.stdout
+
+    monkeypatch.delenv("HINDBRAIN_MODEL")
+    if is_cached:
+        monkeypatch.setenv("HF_HUB_CACHE", model_cache)
+    run("mine", write(home / "talk.jsonl", claude("When is the ferry?", NOTES[0])))
+    assert NOTES[0] in run("search", "island")
+    run("status")
+    run("doctor")
+    assert hub.asked == []

@@ -1,5 +1,6 @@
 """What a launcher runs: `main()` with a host and an event as arguments. It always exits 0 with one JSON object."""
 
+import _thread
 import gc
 import json
 import os
@@ -55,17 +56,21 @@ def _probe() -> dict[str, object]:
 
 
 def _end_when_overdue() -> None:
-    if os.name != "posix":
-        return
-    # `signal` is a wrapper around this module, and slower to import.
-    signals = __import__("_signal")
-
     def overdue(*ignored: object) -> None:
         _log_failure(TimeoutError(f"It was still waiting after {_LONGEST_SECONDS} seconds"))
         _finish({})
 
-    signals.signal(signals.SIGALRM, overdue)
-    signals.alarm(_LONGEST_SECONDS)
+    def sleep_until_overdue() -> None:
+        time.sleep(_LONGEST_SECONDS)
+        overdue()
+
+    if os.name == "posix":
+        # `signal` is a wrapper around this module, and slower to import.
+        signals = __import__("_signal")
+        signals.signal(signals.SIGALRM, overdue)
+        signals.alarm(_LONGEST_SECONDS)
+    else:
+        _thread.start_new_thread(sleep_until_overdue, ())
 
 
 def _log_failure(error: BaseException) -> None:

@@ -12,7 +12,7 @@ import yaml
 
 from hindbrain.hosts.host import NAME, BundleFiles, Host, ServerCommand
 from hindbrain.install.protocols import AgentProtocol, integrations_folder, recall_protocol, script_protocol
-from hindbrain.version import VERSION
+from hindbrain.version import PYTHONS, VERSION
 
 _DESCRIPTION = "A local memory for coding agents: past conversations, dated facts and tested scripts."
 _COMMANDS = {
@@ -30,7 +30,7 @@ _OPERATIONS_WHEN = (
 )
 # The host starts this in the user's project. `uv run` would execute that project's .venv; `uv tool run` does not.
 # Without --no-cache, `uv cache clean` would wait for as long as the server runs.
-PLUGIN_START = ["uv", "tool", "run", "-q", "--no-config", "--no-cache", "--python", ">=3.11", "python", "-I"]
+PLUGIN_START = ["uv", "tool", "run", "-q", "--no-config", "--no-cache", "--python", PYTHONS, "python", "-I"]
 
 
 class TemplateKit:

@@ -35,6 +35,7 @@ from hindbrain.palace.sql.overview import Overview
 from hindbrain.palace.sql.vectors import Vectors
 from hindbrain.palace.sql.wings import WingTables
 from hindbrain.palace.sqlite.database import SqliteDatabase
+from hindbrain.version import PYTHONS
 
 
 class Wings(Protocol):
@@ -257,6 +258,7 @@ def open_store(
     except ImportError as error:
         raise HindbrainError(
             "A PostgreSQL palace needs the postgres extra."
-            " In Hindbrain's checkout, run `uv tool install -c constraints.txt '.[postgres]'`."
+            " In Hindbrain's checkout, run"
+            f""" `uv tool install --python "{PYTHONS}" -c constraints.txt '.[postgres]'`."""
         ) from error
     return SqlStore(open_database(location, patience, create))

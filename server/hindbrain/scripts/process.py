@@ -150,4 +150,4 @@ class _HeadAndTail:
     def text(self) -> str:
         cut = self._total - len(self._head) - len(self._tail)
         mark = f"\n[… {cut:,} bytes cut …]\n".encode() if cut else b""
-        return (self._head + mark + self._tail).decode(errors="replace")
+        return (self._head + mark + self._tail).decode(errors="replace").replace(os.linesep, "\n")

@@ -1,10 +1,12 @@
 """The configured model, which may be off, missing or broken. Search then goes on by keyword and says why."""
 
 import threading
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from hindbrain.base.errors import HindbrainError
 from hindbrain.search import model_files
+from hindbrain.version import PYTHONS
 
 if TYPE_CHECKING:
     from hindbrain.search.embedder import Embedder
@@ -14,6 +16,7 @@ class Model:
     def __init__(self, name: str) -> None:
         self.name = name
         self.is_off = model_files.is_off(name)
+        self._can_run = find_spec("onnxruntime") is not None
         self._embedder: Embedder | None = None
         self._failure = ""
         self._is_broken = False
@@ -24,13 +27,13 @@ class Model:
         """What labels this model's vectors, without loading it."""
         if self._embedder:
             return self._embedder.identity
-        files = model_files.locate(self.name)
+        files = self._files()
         return files.identity() if files else None
 
     def embedder(self) -> "Embedder | None":
         """Waits for a model on disk to load, but never for a download."""
         with self._loading:
-            if self._embedder is None and not self._is_broken and (files := model_files.locate(self.name)):
+            if self._embedder is None and not self._is_broken and (files := self._files()):
                 try:
                     from hindbrain.search.embedder import Embedder
 
@@ -43,8 +46,11 @@ class Model:
                     self._failure = f"The model at {files.weights} does not load ({cause}). Remove it or name another."
             return self._embedder
 
+    def _files(self) -> model_files.ModelFiles | None:
+        return model_files.locate(self.name) if self._can_run else None
+
     def needs_download(self) -> bool:
-        return not (self.is_off or model_files.is_folder(self.name) or model_files.locate(self.name))
+        return self._can_run and not (self.is_off or model_files.is_folder(self.name) or self._files())
 
     def download(self, show_progress: bool) -> None:
         self._downloading = True
@@ -58,6 +64,11 @@ class Model:
     def why_missing(self) -> str:
         if self.is_off:
             return "The model is turned off."
+        if not self._can_run:
+            return (
+                "The model needs onnxruntime, which this Python lacks."
+                f' To get it, install Hindbrain again with `--python "{PYTHONS}"`.'
+            )
         if self._downloading:
             return "The model is still downloading."
         if self._failure:
