@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs `hindbrain hooks` for one host, from a clone. Each host's install.sh calls this.
 set -eu
-[ $# -gt 0 ] || { echo "Run hooks/HOST/install.sh, where HOST is cursor, claude, codex or gemini." >&2; exit 2; }
+[ $# -gt 0 ] || { echo "Run hooks/HOST/install.sh, where HOST is cursor, claude, codex, gemini or copilot." >&2; exit 2; }
 host=$1
 shift
 action=install

@@ -14,10 +14,15 @@ READ: dict[str, dict[str, str]] = {
         "MUSCLE_MEMORY_PROJECT_DIR": "The project whose script library is used. Default: the current one",
     },
     "Where other programs keep their files": {
-        "CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME": "That host's folder, for `mine`, `install` and `hooks`",
-        "COPILOT_HOME CURSOR_CONFIG_DIR": "That host's folder, for `mine`",
+        "CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME GEMINI_CLI_HOME": "That host's folder, for all commands",
+        "CURSOR_CONFIG_DIR": "That host's folder, for `mine`",
         "HERMES_HOME": "Hermes's folder, for `mine` and `install`",
         "XDG_DATA_HOME": "The folder above OpenCode's database, for `mine`",
+        "LMSTUDIO_HOME": "LM Studio's folder, for `install`",
+        "OPENCLAW_CONFIG_PATH OPENCLAW_STATE_DIR OPENCLAW_HOME OPENCLAW_PROFILE": (
+            "Where [OpenClaw's files](../hosts/openclaw.md) are, for `install`"
+        ),
+        "LOCALAPPDATA": "The folder above Hermes's files on Windows",
         "XDG_CONFIG_HOME": "The folder above several hosts' files, git's ignore file and MemPalace's config",
         "APPDATA": "The folder above VS Code's files on Windows",
         "HF_HUB_CACHE HUGGINGFACE_HUB_CACHE HF_HOME XDG_CACHE_HOME": "Where the model is cached. The first set wins",

@@ -25,7 +25,8 @@ def test_what_one_conversation_said_opens_the_next(host, session):
     assert first.fire("stop", env={"PYTHONIOENCODING": "cp1252"}) == {}
     assert texts_found(session, "staging", wing="app") == ["Use Đà Nẵng 部署 🎉 for staging."]
     reply = Conversation(host, "talk-2").fire("start")
-    assert list(reply) == ["additional_context" if host == "cursor" else "hookSpecificOutput"]
+    keys = {"cursor": ["additional_context"], "copilot": ["additionalContext", "hookSpecificOutput"]}
+    assert list(reply) == keys.get(host, ["hookSpecificOutput"])
     assert 'wing="app"' in context_of(reply)
     assert "user: Use Đà Nẵng 部署 🎉 for staging." in context_of(reply)
     assert list(status(session)["capture"][host]) == ["last_capture"]

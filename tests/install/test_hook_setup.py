@@ -231,4 +231,4 @@ def test_the_repository_arms_no_hooks():
 
 def test_a_missing_host_is_asked_for_in_one_plain_line(capsys):
     assert run(["hooks", "install"]) == 2
-    assert "Choose from cursor, claude, codex, gemini. See" in capsys.readouterr().err
+    assert "Choose from cursor, claude, codex, gemini, copilot. See" in capsys.readouterr().err

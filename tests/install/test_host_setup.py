@@ -105,6 +105,10 @@ def test_a_link_holds_the_same_entry_as_the_snippet(host, home, monkeypatch):
         ("gemini", "GEMINI_CLI_HOME", ".gemini/extensions/hindbrain"),
         ("opencode", "XDG_CONFIG_HOME", "opencode/opencode.json"),
         ("hermes", "HERMES_HOME", "config.yaml"),
+        ("copilot", "COPILOT_HOME", "mcp-config.json"),
+        ("lmstudio", "LMSTUDIO_HOME", "mcp.json"),
+        ("openclaw", "OPENCLAW_STATE_DIR", "openclaw.json"),
+        ("openclaw", "OPENCLAW_HOME", ".openclaw/openclaw.json"),
     ],
 )
 def test_a_moved_profile_is_followed(host, variable, written, home, monkeypatch):
@@ -187,7 +191,7 @@ def test_an_install_whose_receipt_is_lost_can_be_undone(home):
 
 
 @pytest.mark.parametrize("hooks_first", [False, True])
-@pytest.mark.parametrize("host", ["cursor", "claude", "codex", "gemini"])
+@pytest.mark.parametrize("host", ["cursor", "claude", "codex", "gemini", "copilot"])
 def test_uninstall_removes_the_hooks_and_keeps_the_palace(host, hooks_first, home):
     Path(installable_hosts()[host].folder()).mkdir()
     before = tree(home)

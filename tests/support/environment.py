@@ -1,6 +1,18 @@
 """The environment of a throwaway home. The tests and the benchmarks share it."""
 
-_HOSTS = ("CLAUDE", "CODEX", "COPILOT", "CURSOR", "GEMINI", "HERMES", "XDG_", "APPDATA")
+_HOSTS = (
+    "CLAUDE",
+    "CODEX",
+    "COPILOT",
+    "CURSOR",
+    "GEMINI",
+    "HERMES",
+    "LMSTUDIO_",
+    "OPENCLAW_",
+    "LOCALAPPDATA",
+    "XDG_",
+    "APPDATA",
+)
 _MODEL_CACHE = ("HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE")
 _PREFIXES = ("HINDBRAIN_", "MEMPAL", "MUSCLE_MEMORY_", "GIT_", "PYTHONDONTWRITEBYTECODE", *_HOSTS, *_MODEL_CACHE)
 

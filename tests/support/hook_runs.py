@@ -42,10 +42,13 @@ class Conversation:
         self.steps += steps
         options = {"session": self.name} if self.host != "cursor" else {}
         options |= {"cwd": self.folder} if self.host in ("claude", "codex") else {}
-        transcripts.write(self.path, transcripts.HOSTS[self.host](*self.steps, **options))
+        transcripts.write(self.path, getattr(transcripts, self.host)(*self.steps, **options))
         return self
 
     def payload(self, **fields):
+        if self.host == "copilot":
+            own = {"sessionId": self.name, "cwd": str(self.folder), "transcriptPath": str(self.path)}
+            return json.dumps({**own, **fields}, ensure_ascii=False).encode()
         if self.host == "cursor":
             own = {"conversation_id": self.name, "cursor_version": "3.0", "workspace_roots": [str(self.folder)]}
         else:
@@ -77,6 +80,10 @@ def ask(prompt, host="claude", name="now", file_owner=None):
 
 def ran(command, error="", host="claude", name="now"):
     """Each host's own way of telling of a command."""
+    if host == "copilot":
+        result = {"textResultForLlm": f"{error}\n<shellId: 0 completed with exit code {int(bool(error))}>"}
+        fields = {"toolName": "bash", "toolArgs": {"command": command}, "toolResult": result}
+        return fire_in_process(Conversation(host, name), "postToolUse", **fields)
     event, tool_name, fields = {
         "claude": ("PostToolUseFailure" if error else "PostToolUse", "Bash", {"error": f"Exit code 1\n{error}"}),
         "codex": ("PostToolUse", "Bash", {"tool_response": error}),

@@ -209,4 +209,13 @@ def gemini_document(*steps, **options):
     return header | {"messages": list({entry["id"]: entry for entry in changes if "id" in entry}.values())}
 
 
+def copilot(*steps, session="copilot-1"):
+    """Not in `HOSTS`: it writes only what is said."""
+    records = [{"type": "session.start", "data": {"sessionId": session}}]
+    for number, at, step in _numbered(steps, START):
+        said = {"type": f"{step.role}.message", "data": {"content": step.text}}
+        records.append(said | {"id": f"e{number}", "timestamp": at})
+    return records
+
+
 HOSTS = {"claude": claude, "codex": codex, "cursor": cursor, "gemini": gemini}

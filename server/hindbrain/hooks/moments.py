@@ -42,6 +42,7 @@ def _start(session: Session, call: HookCall) -> HookReply:
 
 
 def _stop(session: Session, call: HookCall) -> HookReply:
+    call.host.wait_for_transcript(call.payload, call.transcript)
     _capture(session, call)
     if backlog.is_excluded(session):
         return {}

@@ -5,9 +5,9 @@ from hindbrain.hosts.host import BundleFiles, BundleKit, Host
 class AntigravityHost(Host):
     name = program = "antigravity"
     title = "Antigravity"
-    signs = ("antigravity", "config/plugins")
+    signs = ("antigravity", "antigravity-cli", "config/plugins")
     next_step = "Restart Antigravity."
-    server_files = ("antigravity/mcp_config.json",)
+    server_files = ("config/mcp_config.json",)
     team_url_key = "serverUrl"
     token_reference = ""
     bundle_folder = "config/plugins/hindbrain"
@@ -17,5 +17,6 @@ class AntigravityHost(Host):
         return absolute("~/.gemini")
 
     def bundle(self, kit: BundleKit) -> BundleFiles:
-        pages = {"README.md": kit.text("readmes/antigravity"), **kit.skills("skills/"), **kit.rules("rules/{}.md")}
+        rules = kit.rules("rules/{}.md", trigger="model_decision")
+        pages = {"README.md": kit.text("readmes/antigravity"), **kit.skills("skills/"), **rules}
         return {"plugin.json": kit.identity, "mcp_config.json": kit.servers, **pages}

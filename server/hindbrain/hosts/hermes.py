@@ -1,4 +1,6 @@
-from hindbrain.hosts.host import History, Host
+import sys
+
+from hindbrain.hosts.host import History, Host, folder_from
 
 
 class HermesHost(Host):
@@ -7,6 +9,14 @@ class HermesHost(Host):
     folder_variable = "HERMES_HOME"
     server_files = ("config.yaml",)
     server_keys = ("mcp_servers",)
+
+    def folder(self) -> str:
+        on_windows = folder_from("LOCALAPPDATA", "~/AppData/Local", "hermes")
+        return folder_from(self.folder_variable, on_windows if sys.platform == "win32" else "~/.hermes")
+
+    def profile_names(self) -> list[str]:
+        """The default profile has one name on every system."""
+        return [super().folder()]
 
     def history(self) -> list[History]:
         """Each profile has a database of its own."""

@@ -96,6 +96,9 @@ class HookHost(Host):
     def transcript(self, payload: Payload) -> str:
         return payload.text("transcript_path")
 
+    def wait_for_transcript(self, payload: Payload, transcript: str) -> None:
+        """For a host that tells of a turn's end before it has written the turn."""
+
     def conversation(self, payload: Payload) -> str:
         """The same id that the host's reader gives the conversation."""
         return payload.text("conversation_id") or payload.text("session_id")

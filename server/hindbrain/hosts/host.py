@@ -60,6 +60,7 @@ class Host:
     # Servers are listed in the last of these files that exists, else in the first, under these keys.
     server_files: Sequence[str] = ("mcp.json",)
     server_keys: Sequence[str] = ("mcpServers",)
+    reads_json5 = False
     entry_extras: Mapping[str, object] = {}
     # Its install link. {base64} is the entry, and {json} is the entry with the server's name in it.
     link = ""
@@ -74,6 +75,14 @@ class Host:
     def folder(self) -> str:
         """The folder of the user's settings."""
         return folder_from(self.folder_variable, f"~/.{self.name}")
+
+    def profile_names(self) -> list[str]:
+        """What tells this install from those in its other profiles, then any name that an earlier release used."""
+        return [self.folder()]
+
+    def heir(self) -> "Host | None":
+        """The host into whose config it may move its servers."""
+        return None
 
     def history(self) -> list[History]:
         """What `hindbrain mine` reads when it is given no path."""

@@ -1,6 +1,7 @@
 import os
 import sys
 
+from hindbrain.hosts.copilot import CopilotHost
 from hindbrain.hosts.host import TOKEN_VARIABLE, History, Host, config_folder, folder_from
 
 _ON_MACOS = "~/Library/Application Support"
@@ -22,6 +23,10 @@ class VSCodeHost(Host):
     def folder(self) -> str:
         roots = {"darwin": folder_from("", _ON_MACOS), "win32": folder_from("APPDATA", "~/AppData/Roaming")}
         return os.path.join(roots.get(sys.platform, config_folder()), self._edition, "User")
+
+    def heir(self) -> Host:
+        """Until then, the profile's file serves every version and every kind of session."""
+        return CopilotHost()
 
     def history(self) -> list[History]:
         """That of every edition."""

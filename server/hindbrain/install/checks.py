@@ -12,9 +12,9 @@ import anyio
 from hindbrain.base.errors import HindbrainError
 from hindbrain.hosts.host import NAME, Host, ServerCommand
 from hindbrain.hosts.registry import installable_hosts
-from hindbrain.install.config.editor import ConfigFile
 from hindbrain.install.hook_setup import hook_warnings, installed_hooks
-from hindbrain.install.state import Receipt, read_receipt
+from hindbrain.install.server_configs import current_receipt, entry_in, is_read_by
+from hindbrain.install.state import Receipt
 from hindbrain.scripts import process
 
 PATIENCE_SECONDS = 30
@@ -38,7 +38,7 @@ def host_checks() -> Iterator[Check]:
 def _servers() -> Iterator[Check]:
     failures: dict[str, str] = {}
     for host in installable_hosts().values():
-        if not (receipt := read_receipt(host)):
+        if not (receipt := current_receipt(host)):
             continue
         try:
             server = installed_server(host, receipt)
@@ -52,6 +52,10 @@ def _servers() -> Iterator[Check]:
         if failure:
             mend = f"Run `hindbrain install {host.name}`, or `hindbrain uninstall {host.name}`."
             yield Check(name="server", state="failed", detail=f"{host.title}: {failure}. {mend}")
+        elif receipt.config_file and not is_read_by(host, receipt.config_file):
+            astray = f"it reads {host.server_file()}, but the server is in {receipt.config_file}"
+            mend = f"Run `hindbrain install {host.name}`."
+            yield Check(name="server", state="warning", detail=f"{host.title}: {astray}. {mend}")
         else:
             yield Check(name="server", state="ok", detail=f"{host.title}: the server starts and offers its tools.")
 
@@ -61,7 +65,7 @@ def installed_server(host: Host, receipt: Receipt) -> ServerCommand:
         raise HindbrainError(f"{missing[0]} is missing")
     files = [receipt.config_file] if receipt.config_file else [p for p in receipt.digests if p.endswith(".json")]
     for file in files:
-        if server := _server_in(ConfigFile(file).get((*host.server_keys, NAME))):
+        if server := _server_in(entry_in(host, file, NAME)):
             return server
     raise HindbrainError(f"{receipt.config_file or 'the plugin'} no longer names the server")
 

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 from urllib.parse import quote
@@ -18,6 +19,7 @@ from hindbrain.install.bundles import agents_snippet, document_text
 from hindbrain.install.hook_setup import may_hold_our_hooks, uninstall_hooks
 from hindbrain.install.remote import TEAM_NAME, server_address
 from hindbrain.install.runtime import lasting_python, local_server, planned_python
+from hindbrain.install.server_configs import current_receipt, is_read_by, owner_of, sharers
 from hindbrain.install.state import Receipt
 from hindbrain.install.steps import ChangeAction, InstallStep
 
@@ -77,11 +79,15 @@ def install_team(name: str, url: str, allow_http: bool = False, dry_run: bool = 
 def uninstall_host(name: str, dry_run: bool = False) -> SetupReply:
     host = host_named(name)
     expected, others = _as_if_installed(host), state.other_receipts(host)
-    written = state.read_receipt(host) or expected
+    written = current_receipt(host) or expected
     planned = list(steps.remove_files(_unshared(written, others), [written, expected, *others]))
-    planned += [*steps.remove_entry(host, written, NAME), *_plan_hook_removal(host)]
+    if not (sharing := sharers(host, written.config_file)):
+        planned += steps.remove_entry(host, written, NAME)
+    planned += _plan_hook_removal(host)
     if not dry_run:
         _carry_out(planned)
+        for other, theirs in sharing.items():  # It may know the moved entry only from the receipt that now goes.
+            state.write_receipt(other, theirs)
         state.drop_receipt(host, written)
     return _reply(host, planned, dry_run)
 
@@ -137,15 +143,20 @@ def _install(host: Host, plan: Callable[[], _Plan], team: bool = False) -> list[
     """Plans again under the lock, because the host may have changed its files since the first plan."""
     with state.editing_lock():
         planned, receipt = plan()
+        sharing = {} if team else sharers(host, receipt.config_file)
         _carry_out(planned)
+        for other, theirs in sharing.items():  # So that whichever host goes last knows the entry for ours.
+            state.write_receipt(other, replace(theirs, entry=receipt.entry))
         state.write_receipt(host, receipt, team)
     return planned
 
 
 def _plan_install(host: Host, server: ServerCommand) -> _Plan:
-    before, others = state.read_receipt(host) or Receipt(), state.other_receipts(host)
-    files = steps.wanted_files(host, server)
-    receipt = _receipt(host, before, None if host.has_plugin else host.entry(server), files)
+    before, others = current_receipt(host) or Receipt(), state.other_receipts(host)
+    files, file = steps.wanted_files(host, server), _config_file(host, before)
+    receipt = _receipt(host, before, None if host.has_plugin else owner_of(host, file).entry(server), files)
+    if not before.entry and (sharing := sharers(host, receipt.config_file)):
+        before = replace(before, config_file=file, entry=next(iter(sharing.values())).entry)
     planned = list(steps.place_files(host, files, [before, *others]))
     planned += steps.remove_files([path for path in _unshared(before, others) if path not in files], [before])
     return [*planned, *steps.place_entry(host, receipt, before, NAME)], receipt
@@ -158,9 +169,14 @@ def _plan_team(host: Host, entry: ServerEntry) -> _Plan:
 
 
 def _receipt(host: Host, before: Receipt, entry: ServerEntry | None, files: dict[Path, bytes]) -> Receipt:
-    config_file = before.config_file if os.path.exists(before.config_file) else host.server_file()
     digests = {str(path): state.digest(data) for path, data in files.items()}
-    return Receipt(config_file if entry else "", entry or {}, digests, before.folders_made)
+    return Receipt(_config_file(host, before) if entry else "", entry or {}, digests, before.folders_made)
+
+
+def _config_file(host: Host, before: Receipt) -> str:
+    """An entry stays in its file for as long as the host reads that."""
+    file = before.config_file
+    return file if os.path.exists(file) and is_read_by(host, file) else host.server_file()
 
 
 def _as_if_installed(host: Host) -> Receipt:

@@ -62,24 +62,28 @@ def digest(data: bytes) -> str:
 
 def read_receipt(host: Host, team: bool = False) -> Receipt | None:
     """A team server has a receipt of its own, because either install may come and go without the other."""
-    return _record(Receipt, read_state(_receipt_path(host, team)))
+    return next(filter(None, (_record(Receipt, read_state(path)) for path in _receipt_paths(host, team))), None)
 
 
 def other_receipts(host: Host) -> list[Receipt]:
     """Two hosts may share a folder of skills."""
-    paths = set(_path("installed").glob("*.json")) - {_receipt_path(host, team=False)}
+    paths = set(_path("installed").glob("*.json")) - set(_receipt_paths(host, team=False))
     return [receipt for path in paths if (receipt := _record(Receipt, read_state(path)))]
 
 
 def write_receipt(host: Host, receipt: Receipt, team: bool = False) -> None:
+    path, *former = _receipt_paths(host, team)
+    if not path.exists() and (replaced := next(filter(Path.exists, former), None)):
+        replaced.rename(path)
     if receipt != read_receipt(host, team):
-        write_state(_receipt_path(host, team), asdict(receipt))
+        write_state(path, asdict(receipt))
 
 
 def drop_receipt(host: Host, receipt: Receipt, team: bool = False) -> None:
     """The folders that were made for that install go too, if they are empty."""
     remove_made_folders(filter(None, [*receipt.digests, receipt.config_file]), receipt.folders_made)
-    _receipt_path(host, team).unlink(missing_ok=True)
+    if path := next(filter(Path.exists, _receipt_paths(host, team)), None):
+        path.unlink()
 
 
 def footprint_of(file: Path) -> Footprint:
@@ -159,9 +163,10 @@ def _update_edits(**parts: object) -> None:
     write_state(_path(_EDITS), {**read_state(_path(_EDITS)), **parts})
 
 
-def _receipt_path(host: Host, team: bool) -> Path:
-    """One for each of a host's profiles, which are told apart by their folders."""
-    return _path("installed", f"{host.name}{'-team' if team else ''}-{digest(os.fsencode(host.folder()))[:8]}.json")
+def _receipt_paths(host: Host, team: bool) -> list[Path]:
+    """Each profile of a host has a receipt. It is at the first of these, unless an earlier release wrote it."""
+    stem = f"{host.name}{'-team' if team else ''}"
+    return [_path("installed", f"{stem}-{digest(os.fsencode(name))[:8]}.json") for name in host.profile_names()]
 
 
 def _path(*names: str) -> Path:

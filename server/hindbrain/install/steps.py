@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple
 from hindbrain.base.errors import HindbrainError
 from hindbrain.hosts.host import Host, ServerCommand, ServerEntry
 from hindbrain.install.bundles import bundle_files
-from hindbrain.install.config.editor import ConfigFile, EditOutcome
+from hindbrain.install.config.editor import EditOutcome
+from hindbrain.install.server_configs import open_config
 from hindbrain.install.state import Receipt, digest, remove_file, write_file
 
 ChangeAction = EditOutcome | Literal["kept"]
@@ -46,7 +47,7 @@ def place_entry(host: Host, wanted: Receipt, before: Receipt, name: str) -> Iter
     if not wanted.config_file:
         return
     path, entry, written = Path(wanted.config_file), wanted.entry, before.entry
-    config, keys = ConfigFile(path), (*host.server_keys, name)
+    config, keys = open_config(host, str(path), name)
     current = config.get(keys)
     if current is not None and current != entry:
         if not written or not isinstance(current, dict):
@@ -57,13 +58,15 @@ def place_entry(host: Host, wanted: Receipt, before: Receipt, name: str) -> Iter
     if current != entry:
         config.set(keys, entry)
         yield InstallStep(path, config.outcome(), config.save, config.diff())
+    if os.path.realpath(before.config_file) != os.path.realpath(path):
+        yield from remove_entry(host, before, name)
 
 
 def remove_entry(host: Host, written: Receipt, name: str) -> Iterator[InstallStep]:
     if not written.config_file:
         return
     path = Path(written.config_file)
-    config, keys = ConfigFile(path), (*host.server_keys, name)
+    config, keys = open_config(host, str(path), name)
     if (current := config.get(keys)) == written.entry:
         config.remove(keys)
         yield InstallStep(path, config.outcome(), config.save, config.diff())

@@ -10,8 +10,8 @@ from hindbrain.base.settings import absolute, home_folder, load_settings, local_
 from hindbrain.hosts.host import Host, ServerCommand
 from hindbrain.hosts.registry import installable_hosts
 from hindbrain.install.checks import Check, installed_server
-from hindbrain.install.config.editor import ConfigFile
 from hindbrain.install.remote import TEAM_NAME
+from hindbrain.install.server_configs import current_receipt, entry_in
 from hindbrain.install.state import read_receipt
 
 _PATIENCE_SECONDS = 10
@@ -31,7 +31,7 @@ def team_checks() -> Iterator[Check]:
 def _reached(host: Host, config_file: str) -> str:
     from hindbrain.team.client import TeamClient, token_from
 
-    entry = ConfigFile(config_file).get((*host.server_keys, TEAM_NAME))
+    entry = entry_in(host, config_file, TEAM_NAME)
     url = str(entry.get(host.team_url_key, "")) if isinstance(entry, dict) else ""
     if not url:
         raise HindbrainError(f"{config_file} no longer names the team server. Install it again with --url.")
@@ -46,7 +46,7 @@ def _palaces_apart() -> Iterator[Check]:
     places = {"The local server": load_settings().palace}
     for host in installable_hosts().values():
         with suppress(HindbrainError):  # The check of the server itself reports that.
-            if (receipt := read_receipt(host)) and (place := _palace_named_by(installed_server(host, receipt))):
+            if (receipt := current_receipt(host)) and (place := _palace_named_by(installed_server(host, receipt))):
                 places[f"The local server of {host.title}"] = place
     for server, place in places.items():
         if "://" in place or os.path.realpath(absolute(place)) != os.path.realpath(captured):

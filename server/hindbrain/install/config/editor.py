@@ -11,6 +11,7 @@ from hindbrain.base.charsets import unicode_form
 from hindbrain.base.errors import HindbrainError
 from hindbrain.install import state
 from hindbrain.install.config.json_syntax import JsonSyntax
+from hindbrain.install.config.json_tokens import JSON5
 from hindbrain.install.config.syntax import Keys, ParseError, Syntax, newline_of, place_of
 from hindbrain.install.config.toml_syntax import TomlSyntax
 from hindbrain.install.config.yaml_syntax import YamlSyntax
@@ -24,10 +25,10 @@ _SYNTAXES: dict[str, Callable[[], Syntax]] = {".toml": TomlSyntax, ".yaml": Yaml
 class ConfigFile:
     """Edits stay in memory until `save`."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], is_json5: bool = False) -> None:
         self.path = Path(path)
         self._file = Path(os.path.realpath(path))
-        self._syntax = _SYNTAXES.get(self.path.suffix.lower(), JsonSyntax)()
+        self._syntax = JsonSyntax(JSON5) if is_json5 else _SYNTAXES.get(self.path.suffix.lower(), JsonSyntax)()
         self._edits: list[Callable[[], None]] = []
         self._load()
 

@@ -2,9 +2,11 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from hindbrain.install.config.json_tokens import JSON, JSON5, Dialect
 from hindbrain.install.config.syntax import Keys, ParseError, indent_at, line_start, newline_of
 
 _SPACE = " \t\r\n"
@@ -13,7 +15,6 @@ _COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _LINE_END = re.compile(r"[ \t]*(?=\r?\n)")
 _NO_ROOT = "absent"
 _GAP = re.compile(r"(?:[ \t\r\n]+|//[^\r\n]*|/\*.*?\*/)*+", re.DOTALL)
-_SCALAR = re.compile(r'"(?:[^"\\\n]|\\.)*+"|-?\d[\d.eE+-]*|true|false|null')
 
 
 @dataclass
@@ -33,8 +34,11 @@ class JsonMember:
 
 
 class JsonSyntax:
+    def __init__(self, dialect: Dialect = JSON) -> None:
+        self._dialect = dialect
+
     def parse(self, text: str) -> Any:
-        root = _parse_tree(text)
+        root = _parse_tree(text, self._dialect)
         if root and root.value is None:
             raise ParseError("expected `{`", text, root.start)
         return root.value if root else None
@@ -129,7 +133,7 @@ def _follows_line_comment(text: str, parent: JsonNode, entry: JsonMember) -> boo
 
 
 def _indent_unit(text: str) -> str:
-    indented = re.search(r'^([ \t]+)"', text, re.MULTILINE)
+    indented = re.search(r"""^([ \t]+)(?:["']|[\w$]+:)""", text, re.MULTILINE)
     return indented[1] if indented else "  "
 
 
@@ -139,11 +143,12 @@ def _render(text: str, value: Any, indent: str | None) -> str:
     return json.dumps(value, ensure_ascii=False, indent=_indent_unit(text)).replace("\n", newline_of(text) + indent)
 
 
-def _parse_tree(text: str) -> JsonNode | None:
+def _parse_tree(text: str, dialect: Dialect = JSON5) -> JsonNode | None:
+    """The default finds the places in any text that `parse` has accepted, as all JSON is JSON5 too."""
     start = _skip(text, 0)
     if start == len(text):
         return None
-    root = _node(text, start)
+    root = _node(text, start, dialect)
     if (rest := _skip(text, root.end)) < len(text):
         raise ParseError("expected the end of the file", text, rest)
     return root
@@ -167,27 +172,31 @@ def _skip(text: str, offset: int) -> int:
     return gap.end() if gap else offset
 
 
-def _node(text: str, start: int) -> JsonNode:
+def _node(text: str, start: int, dialect: Dialect) -> JsonNode:
     if text.startswith(("{", "["), start):
-        return _container(text, start)
-    scalar = _SCALAR.match(text, start)
-    if not scalar:
-        raise ParseError("expected a value", text, start)
+        return _container(text, start, dialect)
+    return _token(text, start, dialect.scalar, dialect.read_scalar, "a value")
+
+
+def _token(text: str, start: int, pattern: re.Pattern[str], read: Callable[[str], Any], expected: str) -> JsonNode:
+    token = pattern.match(text, start)
+    if not token:
+        raise ParseError(f"expected {expected}", text, start)
     try:
-        return JsonNode(start, scalar.end(), json.loads(scalar[0]))
+        return JsonNode(start, token.end(), read(token[0]))
     except ValueError:
         raise ParseError("a malformed string or number", text, start) from None
 
 
-def _container(text: str, start: int) -> JsonNode:
+def _container(text: str, start: int, dialect: Dialect) -> JsonNode:
     closer = "}" if text[start] == "{" else "]"
     entries: list[JsonMember] = []
     offset = _skip(text, start + 1)
     while not text.startswith(closer, offset):
         if entries and entries[-1].comma is None:
             raise ParseError(f"expected `,` or `{closer}`", text, offset)
-        key, value_start = _key(text, offset) if closer == "}" else (len(entries), offset)
-        node = _node(text, value_start)
+        key, value_start = _key(text, offset, dialect) if closer == "}" else (len(entries), offset)
+        node = _node(text, value_start, dialect)
         after = _skip(text, node.end)
         has_comma = text.startswith(",", after)
         entries.append(JsonMember(key, offset, node, after if has_comma else None))
@@ -197,10 +206,8 @@ def _container(text: str, start: int) -> JsonNode:
     return JsonNode(start, offset + 1, value, entries)
 
 
-def _key(text: str, start: int) -> tuple[str | int, int]:
-    if not text.startswith('"', start):
-        raise ParseError("expected a quoted name or `}`", text, start)
-    name = _node(text, start)
+def _key(text: str, start: int, dialect: Dialect) -> tuple[str | int, int]:
+    name = _token(text, start, dialect.name, dialect.read_name, "a quoted name or `}`")
     colon = _skip(text, name.end)
     if not text.startswith(":", colon):
         raise ParseError("expected `:`", text, colon)
