@@ -15,7 +15,7 @@ READ: dict[str, dict[str, str]] = {
     },
     "Where other programs keep their files": {
         "CLAUDE_CONFIG_DIR CODEX_HOME COPILOT_HOME GEMINI_CLI_HOME": "That host's folder, for all commands",
-        "CURSOR_CONFIG_DIR": "That host's folder, for `mine`",
+        "CURSOR_DATA_DIR CURSOR_CONFIG_DIR": "That host's folder, for `mine`",
         "HERMES_HOME": "Hermes's folder, for `mine` and `install`",
         "XDG_DATA_HOME": "The folder above OpenCode's database, for `mine`",
         "LMSTUDIO_HOME": "LM Studio's folder, for `install`",

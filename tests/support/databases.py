@@ -73,3 +73,38 @@ class HermesDatabase(HostDatabase):
         function = {"name": "terminal", "arguments": json.dumps({"command": command})}
         self.say(chat, "assistant", "", tool_calls=[{"id": "call_0", "function": function}])
         self.say(chat, "tool", {"output": output, "exit_code": code, "error": None}, tool_call_id="call_0")
+
+
+class CursorDatabase(HostDatabase):
+    path = ".config/Cursor/User/globalStorage/state.vscdb"
+    schema = (
+        "CREATE TABLE ItemTable (key TEXT UNIQUE, value BLOB); CREATE TABLE cursorDiskKV (key TEXT UNIQUE, value BLOB);"
+    )
+
+    def __init__(self, home):
+        super().__init__(home)
+        self.chats = {}
+
+    def begin(self, chat, folder, title="", parent=None):
+        self.chats.setdefault(chat, {"fullConversationHeadersOnly": []})
+        workspace = {"uri": {"fsPath": folder}}
+        self.update(chat, name=title, workspaceIdentifier=workspace, subagentInfo={"parentComposerId": parent})
+
+    def update(self, chat, **fields):
+        self.chats[chat] |= fields
+        self.put("cursorDiskKV", key=f"composerData:{chat}", value=self.chats[chat])
+
+    def say(self, chat, role, text, name="", **fields):
+        at = next(self.clock)
+        header = {"bubbleId": name or str(at), "type": 1 if role == "user" else 2}
+        bubble = {**header, "text": text, "createdAt": at * 1000, **fields}
+        self.put("cursorDiskKV", key=f"bubbleId:{chat}:{header['bubbleId']}", value=bubble)
+        if header not in (headers := self.chats[chat]["fullConversationHeadersOnly"]):
+            self.update(chat, fullConversationHeadersOnly=[*headers, header])
+
+    def call(self, chat, tool, arguments, result):
+        call = {"name": tool, "status": "completed", "params": json.dumps(arguments), "result": json.dumps(result)}
+        self.say(chat, "assistant", "", toolFormerData=call)
+
+    def run(self, chat, command, output, code=0):
+        self.call(chat, "run_terminal_command_v2", {"command": command}, {"output": output, "exitCode": code})

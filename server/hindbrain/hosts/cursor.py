@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hindbrain.hosts.hook_host import HookEvent, HookHost, HookReply, Payload
-from hindbrain.hosts.host import TOKEN_VARIABLE, BundleFiles, BundleKit, History, under
+from hindbrain.hosts.host import TOKEN_VARIABLE, BundleFiles, BundleKit, History, config_folder, under
 
 _PLUGIN = ".cursor-plugin"
 _KNOWN_EVENTS = """
@@ -34,9 +34,13 @@ class CursorHost(HookHost):
     )
 
     def history(self) -> list[History]:
-        roots = (os.environ.get("CURSOR_CONFIG_DIR"), "~/.cursor")
-        layout = r"[^/]+/(?:[^/]+|agent-transcripts/.*)\.jsonl"
-        return [History(roots, "projects", layout, skipped="agent-tools|terminals|mcps|node_modules")]
+        places = (config_folder(), "~/Library/Application Support", os.environ.get("APPDATA"))
+        return [self.transcript_history(), History(places, "Cursor/User/globalStorage", r"state\.vscdb", is_flat=True)]
+
+    def transcript_history(self) -> History:
+        roots = (os.environ.get("CURSOR_DATA_DIR"), os.environ.get("CURSOR_CONFIG_DIR"), "~/.cursor")
+        layout = r"[^/]+/(?:[^/]+\.jsonl|agent-transcripts/.*\.(?:jsonl|txt))"
+        return History(roots, "projects", layout, skipped="agent-tools|terminals|mcps|node_modules")
 
     def bundle(self, kit: BundleKit) -> BundleFiles:
         # One string each: Cursor loads no commands or rules from a list or a glob.

@@ -26,7 +26,7 @@ def drawer_id(kind: Kind, origin: Origin, key: str) -> str:
 class Trace(NamedTuple):
     """How to know a message or a call in a host's copies of its conversation."""
 
-    marks: Sequence[str] = ()  # The same in every copy. `palace/records.py` describes the two kinds.
+    marks: Sequence[str] = ()  # The same in every copy. `palace/records.py` describes the kinds.
     is_copy: bool = False  # As far as the host shows.
     parent: str = ""  # The conversation that it is certainly copied from.
 

@@ -6,7 +6,7 @@ Besides the ids of its copies, a drawer's aliases hold marks: hashes that a read
 from collections.abc import Sequence, Set
 
 from hindbrain.base import times
-from hindbrain.palace.records import EXACT_MARK, LIKELY_MARK, Drawer, Filter, Tombstone
+from hindbrain.palace.records import EXACT_MARK, LIKELY_MARK, TWIN_MARK, Drawer, Filter, Tombstone
 from hindbrain.palace.revisions import ID_OR_MARK
 from hindbrain.palace.store import Store
 from hindbrain.palace.writer import Prepared, Writer
@@ -29,7 +29,7 @@ class Copies:
         names = [name for _, own in named for name in own if name not in unseen or len(own) == 1]
         self._buried = store.ledger.tombstones("drawer", names).keys() | forgotten
         self._holders = store.drawers.ids_of_aliases(names)
-        ids = [name for name in names if not name.startswith((EXACT_MARK, LIKELY_MARK))]
+        ids = [name for name in names if not name.startswith((EXACT_MARK, LIKELY_MARK, TWIN_MARK))]
         self._stored = store.drawers.get([*ids, *self._holders.values()])
         self._kept = dict(self._stored)
         banned = writer.banned(batch)
@@ -142,6 +142,8 @@ def _is_copy(drawer: Drawer) -> bool:
 
 
 def _are_one(drawer: Drawer, holder: Drawer, shared: str) -> bool:
+    if shared.startswith(TWIN_MARK):
+        return drawer.source != holder.source
     if not shared.startswith(LIKELY_MARK):
         return bool(drawer.conversation and holder.conversation)
     if all(any(name.startswith(EXACT_MARK) for name in _aliases(d)) for d in (drawer, holder)):
@@ -151,6 +153,8 @@ def _are_one(drawer: Drawer, holder: Drawer, shared: str) -> bool:
 
 
 def _lateness(drawer: Drawer) -> tuple[bool, bool, str]:
+    if any(name.startswith(TWIN_MARK) for name in _aliases(drawer)):
+        return False, False, ""  # Neither form is the original, so the stored one keeps its place and its result.
     return bool(drawer.agent) and drawer.speaker == "subagent", _is_copy(drawer), drawer.said_at
 
 

@@ -25,6 +25,8 @@ ID_LENGTH = 20  # Hex digits: 80 bits.
 # shared by chance, so it counts only where a host has shown one of the two to be a copy.
 EXACT_MARK = "="
 LIKELY_MARK = "~"
+# For a host that records a conversation in two forms. It joins only drawers from different sources.
+TWIN_MARK = "^"
 EDITABLE_KINDS: tuple[Kind, ...] = ("note", "diary")
 # The ranks of a conversation's title: a summary that serves as one, one that the host made up, and the user's own.
 TITLE_RANKS = SUMMARY_TITLE, HOST_TITLE, USER_TITLE = range(3)

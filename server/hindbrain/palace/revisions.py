@@ -11,6 +11,7 @@ from hindbrain.palace.records import (
     ID_LENGTH,
     LIKELY_MARK,
     ROLES,
+    TWIN_MARK,
     Bookmark,
     Conversation,
     Details,
@@ -46,7 +47,7 @@ _LABELS = {
     Bookmark: ("path", "resume", "wing"),
 }
 _OWN_WORDS = {"", *ROLES, *Details.__annotations__, *get_args(tool_calls.Action), *get_args(tool_calls.Outcome)}
-ID_OR_MARK = re.compile(f"[{EXACT_MARK}{LIKELY_MARK}]?[0-9a-f]{{{ID_LENGTH}}}")
+ID_OR_MARK = re.compile(f"[{EXACT_MARK}{LIKELY_MARK}{TWIN_MARK}]?[0-9a-f]{{{ID_LENGTH}}}")
 _IN_TIMES_AND_LINES = set("0123456789-:.TZ[]', ")
 
 

@@ -1,4 +1,7 @@
 import json
+import re
+import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -8,7 +11,8 @@ from hindbrain.base.settings import load_settings
 from hindbrain.operations.mine import mine
 from hindbrain.operations.session import Palace, Session
 from hindbrain.palace.records import Filter
-from support.databases import NOON, HermesDatabase, OpenCodeDatabase
+from support.databases import NOON, CursorDatabase, HermesDatabase, OpenCodeDatabase
+from support.transcripts import assistant, cursor, user, write
 
 
 def opened(kind, home):
@@ -17,7 +21,7 @@ def opened(kind, home):
         yield database
 
 
-@pytest.fixture(params=[OpenCodeDatabase, HermesDatabase])
+@pytest.fixture(params=[OpenCodeDatabase, HermesDatabase, CursorDatabase])
 def database(request, home):
     yield from opened(request.param, home)
 
@@ -30,6 +34,11 @@ def opencode(home):
 @pytest.fixture
 def hermes(home):
     yield from opened(HermesDatabase, home)
+
+
+@pytest.fixture
+def editor(home):
+    yield from opened(CursorDatabase, home)
 
 
 def mined(session, *paths):
@@ -155,3 +164,123 @@ def test_hermes_profiles_are_found(home, session):
     (home / ".hermes/profiles").mkdir(parents=True)
     profile.file.parent.rename(home / ".hermes/profiles/work")
     assert mined(session)["added"] == 1
+
+
+TEXT_TRANSCRIPT = """user:
+<user_query>
+Which rope?
+</user_query>
+
+assistant:
+[Thinking] Ropes are listed somewhere.
+Let me look.
+[Tool call] Shell
+  command: make
+[Tool call] Read
+  path: /work/ferry/ropes.md
+[Tool call] CallDynamicTool
+  namespace: hindbrain
+  toolName: mempalace_search
+
+[Tool result] Shell
+
+assistant:
+Polyester.
+
+Turn ended: success.
+"""
+
+
+def transcripts_of(folder, root):
+    folder.mkdir(exist_ok=True)
+    return root / "projects" / re.sub("[^A-Za-z0-9]+", "-", str(folder)).strip("-") / "agent-transcripts"
+
+
+def called(name, **arguments):
+    return {"role": "assistant", "message": {"content": [{"type": "tool_use", "name": name, "input": arguments}]}}
+
+
+@pytest.mark.parametrize("order", ["db jsonl txt", "jsonl db txt", "txt jsonl db"])
+def test_cursor_keeps_once_a_chat_that_it_recorded_in_several_forms(editor, session, home, order):
+    editor.begin("c", "/work/ferry", "Ropes")
+    editor.say("c", "user", "Which rope?")
+    editor.say("c", "assistant", "Let me look.")
+    editor.run("c", "make", "built")
+    editor.call("c", "read_file_v2", {"targetFile": "/work/ferry/ropes.md"}, {"contents": "Three strands"})
+    editor.call("c", "mcp-hindbrain-mempalace_search", {}, "recalled")
+    editor.say("c", "assistant", "Polyester.")
+    records = cursor(
+        user("Which rope?"),
+        assistant("Let me look.\n\nRopes are listed somewhere."),
+        called("Shell", command="make", description="Build"),
+        called("Read", path="/work/ferry/ropes.md"),
+        called("CallDynamicTool", namespace="hindbrain", toolName="mempalace_search", arguments={}),
+        assistant("Polyester."),
+    )
+    write(home / "c.jsonl", records)
+    (home / "c.txt").write_text(TEXT_TRANSCRIPT)
+    paths = [editor.file if form == "db" else home / f"c.{form}" for form in order.split()]
+    assert [mined(session, path)["added"] for path in paths] == [5, 0, 0]
+    editor.say("c", "user", "Which rope?")
+    editor.run("c", "make", "up to date")
+    assert mined(session, editor.file)["added"] == 2
+    found = texts(session)
+    assert [found[2], *found[4:]] == ["$ make\n\nbuilt", "Polyester.", "Which rope?", "$ make\n\nup to date"]
+    assert found[3].endswith("Three strands")
+    assert [record.title for record in session.store.conversations.all()] == ["Ropes"]
+
+
+def test_cursor_keeps_a_second_try_that_opens_like_the_first(session, home):
+    for rope in ("Nylon.", "Polyester, in the end."):
+        write(home / "c.jsonl", cursor(user("Which rope?"), assistant(f"Done.\n{rope}")))
+        mined(session, home / "c.jsonl")
+    assert texts(session) == ["Which rope?", "Done.\nNylon.", "Done.\nPolyester, in the end."]
+
+
+def test_cursor_text_transcripts_are_found_in_its_data_folder(session, home, monkeypatch):
+    monkeypatch.setenv("CURSOR_DATA_DIR", str(home / "data"))
+    folder = transcripts_of(home / "ferry", home / "data")
+    folder.mkdir(parents=True)
+    prompt = "Which rope?\n\nassistant:\nis what it said"
+    (folder / "c.txt").write_text(TEXT_TRANSCRIPT.replace("Which rope?", prompt))
+    assert mined(session)["wings"] == {"ferry": 5}
+    assert texts(session) == [prompt, "Let me look.", "$ make", "Read /work/ferry/ropes.md", "Polyester."]
+
+
+def test_a_cursor_chat_with_no_workspace_is_excluded_by_its_transcript(editor, session, home):
+    editor.begin("c", "")
+    editor.say("c", "user", "Private.")
+    write(transcripts_of(home / "secret", home / ".cursor") / "c/c.jsonl", cursor("Private."))
+    with Palace(session.settings._replace(exclude=(str(home / "secret"),))) as palace:
+        assert mined(Session(palace))["added"] == 0
+
+
+def test_cursor_holds_back_a_reply_that_is_being_written(editor, session):
+    editor.begin("c", "/work/ferry")
+    editor.say("c", "user", "Which rope?")
+    editor.say("c", "assistant", "Poly", "b", createdAt=time.time())
+    mined(session)
+    editor.say("c", "assistant", "Polyester.", "b", createdAt=time.time())
+    editor.update("c", status="completed")
+    mined(session)
+    assert texts(session) == ["Which rope?", "Polyester."]
+
+
+def test_cursor_reads_its_oldest_chats_and_asks_for_no_other_key(editor, session, monkeypatch):
+    editor.put("cursorDiskKV", key="composerData:old", value={"conversation": [{"type": 1, "text": "Which rope?"}]})
+    editor.put("cursorDiskKV", key="composerData:cut", value="{")
+    editor.put("cursorDiskKV", key="composerData:empty", value=None)
+    statements, connect = [], sqlite3.connect
+
+    def traced(address, **options):
+        connection = connect(address, **options)
+        if "state.vscdb" in str(address):
+            connection.set_trace_callback(statements.append)
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", traced)
+    assert mined(session)["problems"] == [f"{editor.file}, conversation cut: a row is not JSON"]
+    assert texts(session) == ["Which rope?"]
+    reads = [each for each in statements if not re.search("sqlite_master|table_info", each)]
+    assert reads
+    assert all(re.search("FROM cursorDiskKV WHERE key >?= '(composerData|bubbleId):", each) for each in reads)

@@ -24,7 +24,7 @@ def is_own_tool(tool: str, arguments: Any) -> bool:
     if isinstance(arguments, str):
         # Codex can call tools from a script.
         return tool == "exec" and re.search(rf"\btools(?:\.\w+)?{_OWN_TOOL}\(", arguments) is not None
-    if isinstance(arguments, dict) and "mcp" in tool.lower():
+    if isinstance(arguments, dict) and ("mcp" in tool.lower() or tool == "CallDynamicTool"):
         # Cursor calls every server through one tool.
         inner = arguments.get("toolName") or arguments.get("tool_name")
         if isinstance(inner, str) and is_own_tool(inner, None):

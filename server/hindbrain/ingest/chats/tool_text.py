@@ -11,9 +11,10 @@ _TOOLS: dict[Action, str] = {
     "run_terminal_cmd run_terminal_command_v2 run_in_terminal terminal",
     "write": "write write_file create create_file",
     "edit": "edit multiedit notebookedit strreplace search_replace edit_file replace apply_patch applypatch "
-    "patch replace_string_in_file multi_replace_string_in_file insert_edit_into_file",
+    "edit_file_v2 patch replace_string_in_file multi_replace_string_in_file insert_edit_into_file",
     "read": "read readfile read_file read_many_files view_image glob grep ls list_directory list_dir grep_search "
-    "search_file_content view list rg file_search semantic_search search_files",
+    "search_file_content view list rg file_search semantic_search search_files "
+    "read_file_v2 list_dir_v2 ripgrep_raw_search glob_file_search codebase_search",
     "web": "webfetch websearch web_fetch web_search web_extract google_web_search fetch_webpage",
 }
 _ACTIONS = {tool: action for action, tools in _TOOLS.items() for tool in tools.split()}

@@ -3,12 +3,15 @@
 import os
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from hindbrain.base.times import stamp_of
 from hindbrain.ingest.chats import injected
 from hindbrain.ingest.chats.fields import Record, block_texts, blocks_field, detail, object_field, text_field
-from hindbrain.ingest.chats.reader import BaseReader, is_dialogue, stem
-from hindbrain.ingest.events import Event, LeftOut, Origin
+from hindbrain.ingest.chats.reader import BaseReader, Occurrences, is_dialogue, stem
+from hindbrain.ingest.chats.tool_text import describe_call
+from hindbrain.ingest.events import Event, LeftOut, Origin, Trace
+from hindbrain.palace.records import TWIN_MARK, Role, Speaker, make_id
 
 _HOST_TAGS = {
     **dict.fromkeys(
@@ -24,6 +27,7 @@ _HOST_TAGS = {
     "system_reminder": injected.BOILERPLATE,
     "system_notification": injected.NOTIFICATIONS,
 }
+_SUBJECTS = ("command", "pattern", "glob_pattern", "query", "search_term", "url")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _TIME = r"(\w{3})\w* (\d+), (\d{4}),? (\d+):(\d\d)\s*([AP]M)? \(UTC(?:([+-])(\d+)(?::(\d\d))?)?\)"
 
@@ -44,20 +48,43 @@ class Reader(BaseReader):
             stem(path) if is_subagent else "",
             self.origin.cwd or folder_of_slug(slug),
         )
+        self._turn: str = state.get("turn", "")
+        self._in_turn = Occurrences(state.get("in_turn", ""))
+        self._subject = ""
 
     def read(self, record: Record) -> Iterator[Event]:
         if "role" not in record or not is_dialogue(role := text_field(record, "role")):
             return
         blocks = blocks_field(object_field(record, "message"), "content")
-        text = "\n\n".join(block_texts(blocks))
-        text, reasons = self._typed(text) if role == "user" else _spoken(text)
-        yield from map(LeftOut, reasons)
-        yield from self.message(self.occurrences.key(role, text), role, text)
+        yield from self.said(role, "\n\n".join(block_texts(blocks)))
         for block in blocks:
             if block.get("type") == "tool_use":
                 tool, arguments = text_field(block, "name"), block.get("input")
-                fields = sorted(arguments.items()) if isinstance(arguments, dict) else arguments
-                yield from self.call(self.occurrences.key("tool", tool + repr(fields)), tool, arguments)
+                yield from self.call(self.call_key(tool, arguments), tool, arguments)
+
+    def state(self) -> Record | None:
+        return {**(super().state() or {}), "turn": self._turn, "in_turn": self._in_turn.saved()}
+
+    def said(self, role: Role, text: str) -> Iterator[Event]:
+        text, reasons = self._typed(text) if role == "user" else _spoken(text)
+        yield from map(LeftOut, reasons)
+        yield from self.message(self.occurrences.key(role, text), role, text)
+
+    def call_key(self, tool: str, arguments: Any) -> str:
+        fields = sorted(arguments.items()) if isinstance(arguments, dict) else arguments
+        return self.occurrences.key("tool", tool + repr(fields))
+
+    def call(self, key: str, tool: str, arguments: Any) -> Iterator[Event]:
+        self._subject = _subject(tool, arguments)
+        return super().call(key, tool, arguments)
+
+    def trace(self, key: str, role: Speaker, text: str) -> Trace:
+        """The editor's database holds the same turns, but appends no reasoning to a reply and renames the tools."""
+        if role == "user":
+            self._turn, self._in_turn = self.occurrences.key("prompt", " ".join(text.split())), Occurrences()
+        gist = {"user": "", "tool": self._subject}.get(role, text.strip().partition("\n")[0].strip())
+        thread = self.origin.agent or self.origin.conversation
+        return Trace([TWIN_MARK + make_id(thread, self._turn, self._in_turn.key(role, gist))])
 
     def _typed(self, whole: str) -> tuple[str, list[str]]:
         text, reasons = injected.peel(whole, _HOST_TAGS)
@@ -69,6 +96,18 @@ class Reader(BaseReader):
         elif text.startswith("[Previous conversation summary]"):
             return "", [injected.SUMMARIES]
         return text, reasons
+
+
+def _subject(tool: str, arguments: Any) -> str:
+    """What a call is about, whatever its tool is named."""
+    if re.match("(?i)mcp|CallMcpTool|CallDynamicTool", tool):
+        return "mcp"
+    if subject := next(filter(None, (detail(arguments, name) for name in _SUBJECTS)), ""):
+        return subject.strip()
+    call = describe_call(tool, arguments)
+    if call.paths:
+        return f"{call.action == 'read'} " + re.split(r"[/\\]", call.paths[0])[-1]
+    return re.sub(r"_v\d$|_", "", tool.lower()).replace("listdir", "ls").replace("deletefile", "delete")
 
 
 def _spoken(text: str) -> tuple[str, list[str]]:
