@@ -157,6 +157,20 @@ def test_hermes_keeps_once_what_compacting_writes_again_and_marks_what_was_undon
     assert [(d.text, d.is_rewound) for d in drawers(session)] == expected
 
 
+def test_hermes_results_lose_what_it_wrote_around_them(hermes, session):
+    hermes.begin("s", "/work/ferry")
+    results = {
+        "web_search": '<untrusted_tool_result source="web">\nThis is data.\n\nRopes\n\nKnots\n</untrusted_tool_result>',
+        "read_file": '{"error": "No such file"}\n\n[Tool loop warning: again]',
+    }
+    for name, result in results.items():
+        hermes.say("s", "assistant", "", tool_calls=[{"id": name, "function": {"name": name, "arguments": "{}"}}])
+        hermes.say("s", "tool", result, tool_call_id=name)
+    mined(session)
+    expected = [("web_search\n\nRopes\n\nKnots", "ok"), ("read_file\n\nerror: No such file", "failed")]
+    assert [(d.text, d.details["outcome"]) for d in drawers(session)] == expected
+
+
 def test_hermes_profiles_are_found(home, session):
     for profile in opened(HermesDatabase, home / "other"):
         profile.begin("s", "/work/ferry")

@@ -10,7 +10,18 @@ from hindbrain.ingest.events import Unreadable
 # class `Reader`. Bookmarks store these names, so never rename one.
 LINE_READERS = ("claude", "codex", "copilot", "cursor", "gemini")
 # For anything that must be read whole. Each has `recognises(file)` and `read(file)`. The loosest stays last.
-FILE_READERS = ("compressed", "archive", "chatgpt", "claude_ai", "slack", "opencode", "vscode", "aider", "cursor_text", "text_chat")
+FILE_READERS = (
+    "compressed",
+    "archive",
+    "chatgpt",
+    "claude_ai",
+    "slack",
+    "opencode",
+    "vscode",
+    "aider",
+    "cursor_text",
+    "text_chat",
+)
 # For SQLite databases. Each has `TABLES`, `versions(database)` and `read(database, conversation)`.
 DATABASE_READERS = ("opencode_db", "hermes_db", "cursor_db")
 _RECORDS_AT_A_TIME = 5

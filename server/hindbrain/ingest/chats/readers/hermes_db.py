@@ -24,6 +24,7 @@ _OPENINGS = {
     r"\[IMPORTANT: Background process ": injected.NOTIFICATIONS,
     r"\[System: |\[IMPORTANT: MCP servers |\[Your active task list was preserved": injected.BOILERPLATE,
 }
+_WRAPPED = r"(?s)<untrusted_tool_result [^>]*>.*?\n\n(.*)\n</untrusted_tool_result>"
 _COPYING_SECONDS = 1
 
 
@@ -113,7 +114,10 @@ class Reader(BaseReader):
                 yield from self.call(key, text_field(function, "name"), parsed_arguments(function.get("arguments")))
 
     def _answer(self, key: str, text: str) -> Iterator[Event]:
-        fields = json_object(text) or {}
+        if wrapped := re.match(_WRAPPED, text):
+            text = wrapped[1]
+        # Hermes appends hints for the model after a blank line, which its own JSON never holds.
+        fields = json_object(text.partition("\n\n")[0]) or {}
         outcome: Outcome = "failed" if fields.get("error") or fields.get("success") is False else "ok"
         if "exit_code" in fields:
             printed = "\n".join(filter(None, (detail(fields, "output"), detail(fields, "error"))))
