@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from glob import escape, glob
 from time import time
 
@@ -16,6 +16,7 @@ from hindbrain.ingest.chats.readers import cursor
 from hindbrain.ingest.chats.tool_text import content_text, parsed_arguments, with_exit_code
 from hindbrain.ingest.chats.vscode_workspace import path_of
 from hindbrain.ingest.events import Event, LeftOut, Origin
+from hindbrain.palace.records import Role
 from hindbrain.palace.tool_calls import Outcome
 
 TABLES = {"cursorDiskKV": "key value"}
@@ -49,7 +50,7 @@ def read(database: Database, name: str) -> Iterator[Event]:
     stored = [row["key"] for row in _keys(database, prefix)]
     listed = [prefix + detail(header, "bubbleId") for header in chat.get("fullConversationHeadersOnly") or ()]
     # The oldest chats hold their bubbles themselves.
-    bubbles: list[str | Record] = listed or chat.get("conversation") or stored
+    bubbles: Sequence[str | Record] = listed or chat.get("conversation") or stored
     if not bubbles:
         return
     reader = Reader(database, name, chat)
@@ -102,7 +103,7 @@ class Reader(cursor.Reader):
         self.said_at = times.stamp_of(began) or self.said_at
         if not self.origin.cwd and (uris := bubble.get("workspaceUris")):
             self.origin = self.origin._replace(cwd=path_of(uris[0]))
-        role = "user" if bubble.get("type") == _USER else "assistant"
+        role: Role = "user" if bubble.get("type") == _USER else "assistant"
         tool = bubble.get("toolFormerData") if detail(bubble, "toolFormerData", "name") else None
         may_grow = tool.get("status") not in _ENDED if tool else is_last and role == "assistant"
         # Keys count occurrences, so nothing is read past a bubble that is held back.
