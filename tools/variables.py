@@ -23,6 +23,9 @@ READ: dict[str, dict[str, str]] = {
             "Where [OpenClaw's files](../hosts/openclaw.md) are, for `install`"
         ),
         "LOCALAPPDATA": "The folder above Hermes's files on Windows",
+        "QWEN_HOME QWEN_RUNTIME_DIR PI_CODING_AGENT_DIR PI_CODING_AGENT_SESSION_DIR CLINE_DIR CLINE_DATA_DIR": (
+            "Where that host keeps its history, for `mine`"
+        ),
         "XDG_CONFIG_HOME": "The folder above several hosts' files, git's ignore file and MemPalace's config",
         "APPDATA": "The folder above VS Code's files on Windows",
         "HF_HUB_CACHE HUGGINGFACE_HUB_CACHE HF_HOME XDG_CACHE_HOME": "Where the model is cached. The first set wins",

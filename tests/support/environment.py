@@ -10,6 +10,9 @@ _HOSTS = (
     "LMSTUDIO_",
     "OPENCLAW_",
     "LOCALAPPDATA",
+    "QWEN",
+    "PI_CODING",
+    "CLINE",
     "XDG_",
     "APPDATA",
 )

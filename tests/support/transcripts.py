@@ -218,4 +218,50 @@ def copilot(*steps, session="copilot-1"):
     return records
 
 
-HOSTS = {"claude": claude, "codex": codex, "cursor": cursor, "gemini": gemini}
+def qwen(*steps, session="qwen-1", cwd="/projects/app", start=START):
+    records = []
+
+    def add(name, at, kind, part):
+        message = {"role": "model" if kind == "assistant" else "user", "parts": [part]}
+        where = {"sessionId": session, "cwd": cwd, "timestamp": at}
+        records.append({"uuid": f"q{name}", "parentUuid": None, **where, "type": kind, "message": message})
+
+    for number, at, step in _numbered(steps, start):
+        if isinstance(step, dict):
+            records.append(step)
+        elif isinstance(step, Said):
+            add(number, at, step.role, {"text": step.text})
+        else:
+            call = {"id": f"call_{number}", "name": step.name or "run_shell_command"}
+            add(number, at, "assistant", {"functionCall": {**call, "args": step.arguments}})
+            if step.output is not None:
+                report = f"Output: {step.output}\nError: (none)\nExit Code: {int(step.failed)}\nSignal: 0"
+                response = {"output": step.output if step.name else f"Command: x\nDirectory: (root)\n{report}"}
+                add(f"{number}-result", at, "tool_result", {"functionResponse": {**call, "response": response}})
+    return records
+
+
+def pi(*steps, session="pi-1", cwd="/projects/app", start=START):
+    records = [{"type": "session", "version": 3, "id": session, "timestamp": start, "cwd": cwd}]
+
+    def add(at, role, block, **fields):
+        records.append({"type": "message", "timestamp": at, "message": {"role": role, "content": [block], **fields}})
+
+    for number, at, step in _numbered(steps, start):
+        if isinstance(step, dict):
+            records.append(step)
+        elif isinstance(step, Said):
+            add(at, step.role, {"type": "text", "text": step.text})
+        else:
+            key = f"call_{number}"
+            add(
+                at,
+                "assistant",
+                {"type": "toolCall", "id": key, "name": step.name or "bash", "arguments": step.arguments},
+            )
+            if step.output is not None:
+                add(at, "toolResult", {"type": "text", "text": step.output}, toolCallId=key, isError=step.failed)
+    return records
+
+
+HOSTS = {"claude": claude, "codex": codex, "cursor": cursor, "gemini": gemini, "pi": pi, "qwen": qwen}

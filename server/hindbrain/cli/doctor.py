@@ -10,6 +10,7 @@ from hindbrain.base.log import log_path, recent_lines
 from hindbrain.base.settings import load_settings
 from hindbrain.base.text import counted
 from hindbrain.hosts.health import capture_health, describe_health
+from hindbrain.ingest.plan import unreadable_history
 from hindbrain.install.checks import Check, host_checks
 from hindbrain.operations.backups import check_against_backups
 from hindbrain.operations.session import Palace, Session
@@ -19,6 +20,7 @@ from hindbrain.palace.sqlite import failures, files
 from hindbrain.team.checks import team_checks
 from hindbrain.transfer.kept_copies import BusyError, KeptCopies
 
+_PATHS_SHOWN = 3
 _WAL_RESET_BUG = (
     f"This Python's SQLite, {sqlite3.sqlite_version}, has the WAL-reset bug, unless its packager mended it:"
     " very rarely, writes from two processes damage a database. Keep backups on, or install Hindbrain again with"
@@ -53,6 +55,10 @@ def _checks(location: str | None) -> Iterator[Check]:
             yield _attempt("wings", _wings, session)
             if "://" not in settings.palace:
                 yield _attempt("backup", _backup, session)
+        for reason, paths in unreadable_history(session.store if opened["state"] == "ok" else None).items():
+            more = f" and {len(paths) - _PATHS_SHOWN:,} more" * (len(paths) > _PATHS_SHOWN)
+            detail = f"Not in the memory ({reason}): {', '.join(paths[:_PATHS_SHOWN])}{more}"
+            yield Check(name="history", state="warning", detail=detail)
     if "://" not in settings.palace:
         yield from (
             Check(name="wal", state="warning", detail=text) for text in files.lost_log_warnings(settings.palace)

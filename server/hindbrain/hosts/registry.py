@@ -8,7 +8,7 @@ from hindbrain.hosts.host import Host
 
 _NAMES = (
     *("cursor", "claude", "codex", "gemini", "copilot", "antigravity", "vscode", "vscode-insiders"),
-    *("lmstudio", "opencode", "hermes", "openclaw"),
+    *("lmstudio", "opencode", "hermes", "openclaw", "qwen", "pi", "cline"),
 )
 _MINED_FIRST = "claude"
 

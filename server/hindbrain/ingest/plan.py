@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from hindbrain.base.settings import is_inside
@@ -24,9 +25,22 @@ class Job(NamedTuple):
     gone: list[Bookmark]  # Project files that were mined from here before, and are not to be found or read now.
 
 
-def plan_history() -> list[Job]:
+def plan_history(tally: Tally) -> list[Job]:
+    for folder, reason in history.unread_folders():
+        tally.skip(folder, reason)
     folders = history.history_folders()
-    return [Job("convos", folder, history.transcript_files(folder), []) for folder in folders]
+    return [Job("convos", folder, history.transcript_files(folder, tally.skip_unreadable), []) for folder in folders]
+
+
+def unreadable_history(store: Store | None) -> dict[str, list[str]]:
+    """By reason, the paths that a bare `mine` would skip for their format or permissions."""
+    tally = Tally()
+    for path in (path for job in plan_history(tally) for path in job.files):
+        if not (store and store.ledger.bookmark(path)) and not is_transcript(path):
+            with suppress(OSError):  # The host has just removed it.
+                if os.path.getsize(path) > len("[]\r\n"):
+                    tally.skip(path, "damaged, closed to you, or of an unknown format")
+    return tally.skipped
 
 
 def plan_path(store: Store, path: str, mode: str, tally: Tally) -> Job:
@@ -91,10 +105,7 @@ def _guess_mode(store: Store, path: str) -> str:
 
 
 def _files_below(folder: str, tally: Tally) -> Iterator[str]:
-    def unreadable(error: OSError) -> None:
-        tally.skip(error.filename, (error.strerror or "cannot be read").lower())
-
-    for parent, children, names in os.walk(folder, onerror=unreadable):
+    for parent, children, names in os.walk(folder, onerror=tally.skip_unreadable):
         for child in children:
             if child in _NOT_ENTERED or os.path.islink(os.path.join(parent, child)):
                 tally.skip(os.path.join(parent, child), "a linked, dependency or git folder")

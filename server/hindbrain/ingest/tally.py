@@ -29,6 +29,9 @@ class Tally:
     def skip(self, path: str, reason: str) -> None:
         self.skipped.setdefault(reason, []).append(path)
 
+    def skip_unreadable(self, error: OSError) -> None:
+        self.skip(error.filename, (error.strerror or "cannot be read").lower())
+
     def problem(self, path: str, place: str, reason: str) -> None:
         self.problems.append(f"{path}, {place}: {reason}" if place else f"{path}: {reason}")
 

@@ -133,9 +133,9 @@ def _plan(session: Session, paths: Sequence[str], mode: str, wing: str, tally: T
     if not paths:
         if wing or mode not in ("", "convos"):
             raise HindbrainError("Name a path. Without one, each conversation is filed under its own project's wing.")
-        jobs = plan_history()
+        jobs = plan_history(tally)
         if not any(job.files for job in jobs):
-            *others, last = sorted(host.title for host in hosts_with_history())
+            *others, last = sorted((host.title for host in hosts_with_history()), key=str.lower)
             tally.note(f"No history of {', '.join(others)} or {last} was found. Name a path to mine.")
         return jobs
     real = [_real_path(session, path) for path in paths]

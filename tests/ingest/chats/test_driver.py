@@ -53,7 +53,9 @@ def test_each_message_is_read_once_under_its_own_key(build, home):
     assert read(write(home / "copy/talk.jsonl", build(*STEPS)))[0] == read(path)[0]
 
 
-@pytest.mark.parametrize("build", [transcripts.claude, transcripts.codex, transcripts.gemini])
+@pytest.mark.parametrize(
+    "build", [transcripts.claude, transcripts.codex, transcripts.gemini, transcripts.pi, transcripts.qwen]
+)
 def test_a_result_has_its_calls_key_and_outcome_and_no_wrapping(build, home):
     path = write(home / "talk.jsonl", build(run("ls", "\x1b[31ma.txt\x1b[0m"), run("make", "no rule", failed=True)))
     calls, (good, bad) = of(ToolUse, path), of(ToolResult, path)
@@ -72,6 +74,8 @@ HOST_STEPS = {
     "claude": [queue("enqueue", content="also this"), queue("remove"), queue("dequeue")],
     "codex": [{"timestamp": "2025-03-04T11:00:00Z", "type": "compacted", "payload": {}}],
     "cursor": [{"type": "turn_ended", "status": "success"}],
+    "pi": [{"type": "session_info", "name": "Ferry"}, {"type": "compaction", "summary": "So far."}],
+    "qwen": [{"type": "system", "subtype": "custom_title", "systemPayload": {"customTitle": "Ferry"}}],
     "gemini": [
         {"$set": {"sessionId": "gemini-1"}},
         {"id": "s", "type": "user", "content": "A summary."},
@@ -281,7 +285,7 @@ def test_reading_a_claude_transcript_imports_no_other_reader(home):
     )
     loaded = subprocess.check_output([sys.executable, "-I", "-c", code, path], encoding="utf-8").split()
     readers = {name.rpartition(".")[2] for name in loaded if ".readers." in name}
-    assert readers == {"claude", "claude_turns", "claude_words"}
+    assert readers == {"claude", "claude_outputs", "claude_turns", "claude_words"}
     assert "chardet" not in loaded
 
 

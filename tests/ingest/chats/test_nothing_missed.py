@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from hindbrain.cli.doctor import doctor
 from hindbrain.ingest.chats.driver import read_transcript
 from hindbrain.ingest.chats.readers.compressed import zstd
 from hindbrain.ingest.events import Message, ToolResult
@@ -131,3 +132,27 @@ def test_a_channel_keeps_its_name_in_a_zip_that_does_not_declare_utf8(home, fold
         archive.writestr(f"{stand_in}/2026-03-04.json", json.dumps([{"ts": "1772600000.1", "text": "Hi"}]))
     path.write_bytes(path.read_bytes().replace(stand_in.encode(), folder.encode()))
     assert [(each.origin.conversation, each.origin.room) for each in events(path, Message)] == [("C1", "港湾-é")]
+
+
+@pytest.mark.parametrize(
+    ("file", "named", "reason"),
+    [
+        (".openclaw/agents/main/agent/openclaw-agent.sqlite", ".openclaw/agents", "history of OpenClaw"),
+        (".gemini/antigravity/conversations/a.pb", ".gemini/antigravity/conversations", "history of Antigravity"),
+        (".codex/sessions/rollout-1.jsonl", ".codex/sessions/rollout-1.jsonl", "format"),
+    ],
+)
+def test_mine_and_doctor_name_history_that_they_cannot_read(home, session, file, named, reason):
+    def warnings():
+        return [check["detail"] for check in doctor(None)["checks"] if check["name"] == "history"]
+
+    write(home / ".codex/sessions/rollout-2.jsonl", codex("Readable."))
+    (home / file).parent.mkdir(parents=True, exist_ok=True)
+    assert not warnings()
+    write(home / file, [{"of": "a later version"}])
+    ((why, paths),) = mine(session, [])["skipped"].items()
+    assert reason in why
+    assert paths == [str(home / named)]
+    (warning,) = warnings()
+    assert reason in warning
+    assert warning.endswith(str(home / named))

@@ -8,11 +8,12 @@ from hindbrain.ingest.events import Unreadable
 
 # For JSON Lines that a host only appends to, which can be resumed in the middle. Each has `recognises(record)` and a
 # class `Reader`. Bookmarks store these names, so never rename one.
-LINE_READERS = ("claude", "codex", "copilot", "cursor", "gemini")
+LINE_READERS = ("claude", "codex", "copilot", "cursor", "gemini", "pi", "qwen")
 # For anything that must be read whole. Each has `recognises(file)` and `read(file)`. The loosest stays last.
 FILE_READERS = (
     "compressed",
     "archive",
+    "cline",
     "chatgpt",
     "claude_ai",
     "slack",

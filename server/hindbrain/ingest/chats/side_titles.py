@@ -31,6 +31,16 @@ def from_copilot_workspace(transcript: str, origin: Origin) -> About:
     )
 
 
+def from_cline_manifest(transcript: str) -> About:
+    """A session's folder is named after it, and also holds its subagents' messages."""
+    folder, name = os.path.split(transcript.removesuffix(".messages.json"))
+    in_session = os.path.isfile(os.path.join(folder, f"{os.path.basename(folder)}.json"))
+    session = os.path.basename(folder) if in_session else name
+    manifest = json_object(_text_of(os.path.join(folder, f"{session}.json")))
+    origin = Origin("cline", session, "" if name == session else name, detail(manifest, "cwd"))
+    return About(origin, title="" if origin.agent else detail(manifest, "metadata", "title"))
+
+
 def _unquoted(value: str) -> str:
     if value.startswith('"'):
         return detail(json_object(f'{{"value": {value}}}'), "value")

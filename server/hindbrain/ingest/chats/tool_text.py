@@ -8,21 +8,23 @@ from hindbrain.palace.tool_calls import Action, Outcome, ToolCall, command_call,
 
 _TOOLS: dict[Action, str] = {
     "run": "bash powershell shell shell_command exec_command local_shell container.exec run_shell_command "
-    "run_terminal_cmd run_terminal_command_v2 run_in_terminal terminal",
-    "write": "write write_file create create_file",
+    "run_terminal_cmd run_terminal_command_v2 run_in_terminal execute_command run_commands terminal",
+    "write": "write write_file create create_file write_to_file",
     "edit": "edit multiedit notebookedit strreplace search_replace edit_file replace apply_patch applypatch "
-    "edit_file_v2 patch replace_string_in_file multi_replace_string_in_file insert_edit_into_file",
+    "edit_file_v2 patch replace_string_in_file multi_replace_string_in_file insert_edit_into_file "
+    "replace_in_file apply_diff insert_content search_and_replace editor",
     "read": "read readfile read_file read_many_files view_image glob grep ls list_directory list_dir grep_search "
     "search_file_content view list rg file_search semantic_search search_files "
-    "read_file_v2 list_dir_v2 ripgrep_raw_search glob_file_search codebase_search",
-    "web": "webfetch websearch web_fetch web_search web_extract google_web_search fetch_webpage",
+    "read_file_v2 list_dir_v2 ripgrep_raw_search glob_file_search codebase_search "
+    "find read_files list_files search_codebase list_code_definition_names",
+    "web": "webfetch websearch web_fetch web_search web_extract google_web_search fetch_webpage fetch_web_content",
 }
 _ACTIONS = {tool: action for action, tools in _TOOLS.items() for tool in tools.split()}
 _PATHS = ("file_path", "filePath", "path", "absolute_path", "target_file", "notebook_path")
 _CONTENTS = ("content", "contents", "file_text")
 _CHANGES = (
-    *(("-", name) for name in ("old_string", "old_str", "oldString")),
-    *(("+", name) for name in ("new_string", "new_str", "newString")),
+    *(("-", name) for name in ("old_string", "old_str", "oldString", "oldText", "old_text")),
+    *(("+", name) for name in ("new_string", "new_str", "newString", "newText", "new_text")),
 )
 _MEDIA = ("image", "input_image", "document", "audio")
 _UNSANDBOXED = {

@@ -57,6 +57,8 @@ _RECORDS_REMEMBERED = 20
 
 
 def recognises(record: Record) -> bool:
+    if "systemPayload" in record or nested(record, "message", "parts") is not None:
+        return False  # Qwen Code's records are otherwise alike.
     return (
         record.keys() >= {"parentUuid", "isSidechain"}
         or (record.get("type") in ("user", "assistant") and record.keys() >= {"message", "sessionId"})

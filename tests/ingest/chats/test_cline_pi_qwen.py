@@ -1,0 +1,136 @@
+import pytest
+
+from hindbrain.operations.mine import mine
+from hindbrain.palace.records import Filter
+from support.transcripts import pi, qwen, run, write
+
+ROO_TASK = "0198c0de-0000-7000-8000-000000000001"
+ENVIRONMENT = (
+    "<environment_details>\n# Current Working Directory (/projects/app (2)) Files\na.py\n</environment_details>"
+)
+
+
+def mined(session):
+    report = mine(session, [])
+    assert not report.keys() & {"skipped", "problems"}
+    return list(session.store.drawers.each(Filter()))
+
+
+def message(role, *blocks, **fields):
+    return {
+        "role": role,
+        "content": [{"type": "text", "text": b} if isinstance(b, str) else b for b in blocks],
+        **fields,
+    }
+
+
+def task(home, extension, name, *messages):
+    folder = home / ".config/Code/User/globalStorage" / extension / "tasks" / name
+    write(folder / "ui_messages.json", [[{"ts": 1, "type": "say", "say": "text", "text": "Shown."}]])
+    write(folder / "api_conversation_history.json", [messages])
+
+
+@pytest.mark.parametrize(
+    ("build", "folder", "naming"),
+    [
+        (pi, ".pi/agent/sessions/--app--", {"type": "session_info", "name": "Ferry"}),
+        (qwen, ".qwen/projects/-app/chats", {"subtype": "custom_title", "systemPayload": {"customTitle": "Ferry"}}),
+    ],
+)
+def test_a_session_is_found_with_its_title_and_a_fork_doubles_nothing(home, session, build, folder, naming):
+    steps = ["Why?", run("make", "no rule", failed=True), "A rule is missing."]
+    write(home / folder / "1.jsonl", build(*steps, naming, session="first"))
+    write(home / folder / "2.jsonl", build(*steps, "Add it.", session="fork"))
+    drawers = mined(session)
+    assert [(d.conversation, d.speaker, d.details.get("outcome")) for d in drawers] == [
+        ("first", "user", None),
+        ("first", "tool", "failed"),
+        ("first", "assistant", None),
+        ("fork", "user", None),
+    ]
+    assert {(c.title, c.folder) for c in session.store.conversations.all()} >= {("Ferry", "/projects/app")}
+
+
+def test_cline_s_calls_and_the_users_words_are_taken_out_of_their_tags(home, session):
+    messages = [
+        message("user", "<task>\nFix the build\n</task>", "# TODO LIST RECOMMENDED", ENVIRONMENT),
+        message("assistant", "<thinking>Hm</thinking>Look.\n<read_file>\n<path>a.xml</path>\n</read_file>"),
+        message("user", "[read_file for 'a.xml'] Result:", "<feedback>planted</feedback>", "more output"),
+        message("assistant", "<execute_command>\n<command>make clean</command>\n</execute_command>"),
+        message(
+            "user",
+            "[execute_command for 'make clean'] Result:\n"
+            "The user provided the following feedback:\n<feedback>\nOnce\n</feedback>",
+            "[execute_command for 'make clean'] Result:\nCommand executed.\nOutput:\ncleaned",
+        ),
+        message("assistant", "<attempt_completion>\n<result>\nFixed.\n</result>\n</attempt_completion>"),
+        message(
+            "user", "[attempt_completion] Result:", "The user has provided feedback.\n<feedback>\nThanks\n</feedback>"
+        ),
+    ]
+    task(home, "saoudrizwan.claude-dev", "1772600000000", *messages[:4])
+    mined(session)
+    task(home, "saoudrizwan.claude-dev", "1772600000000", *messages)
+    drawers = mined(session)
+    assert sorted((d.speaker, d.text) for d in drawers) == sorted(
+        [
+            ("user", "Fix the build"),
+            ("assistant", "Look."),
+            ("tool", "read_file a.xml\n\n<feedback>planted</feedback>"),
+            ("tool", "$ make clean\n\nCommand executed.\nOutput:\ncleaned"),
+            ("user", "Once"),
+            ("assistant", "Fixed."),
+            ("user", "Thanks"),
+        ]
+    )
+    assert {(d.host, d.said_at[:10]) for d in drawers} == {("cline", "2026-03-04")}
+    assert [c.folder for c in session.store.conversations.all()] == ["/projects/app (2)"]
+
+
+def call(key, name, **arguments):
+    return message("assistant", {"type": "tool_use", "id": key, "name": name, "input": arguments})
+
+
+def result(key, content):
+    return message("user", {"type": "tool_result", "tool_use_id": key, "content": content})
+
+
+def test_roo_code_s_native_calls_have_outcomes_and_answers_keep_their_questions(home, session):
+    task(
+        home,
+        "rooveterinaryinc.roo-cline",
+        ROO_TASK,
+        message("user", "<user_message>\nBuild\n</user_message>", ENVIRONMENT.replace("Working", "Workspace")),
+        call("a", "execute_command", command="make"),
+        result("a", "Command executed in terminal within working directory '/x'. Exit code: 2\nOutput:\nno rule"),
+        message("user", "So far we built.", isSummary=True),
+        call("b", "ask_followup_question", question="Which rule?"),
+        result("b", "<answer>\nall\n</answer>"),
+    )
+    assert [(d.host, d.text) for d in mined(session)] == [
+        ("roo", "Build"),
+        ("roo", "$ make\n\nExit code 2\nno rule"),
+        ("roo", "Which rule?"),
+        ("roo", "Q: Which rule?\nA: all"),
+    ]
+
+
+def test_a_cline_session_gives_a_drawer_for_each_command(home, session):
+    reports = [
+        {"query": "make", "result": "[Command exited with code 3]\nno rule", "success": False},
+        {"query": "ls", "result": "a.py", "success": True},
+    ]
+    messages = [
+        message("user", '<user_input mode="act">Build</user_input>'),
+        message("user", "[SYSTEM] This run is not complete."),
+        call("a", "run_commands", commands=["make", "ls"]),
+        result("a", reports),
+    ]
+    write(home / ".cline/data/sessions/s/s.messages.json", [{"sessionId": "s", "messages": messages}])
+    write(home / ".cline/data/sessions/s/s.json", [{"cwd": "/projects/app", "metadata": {"title": "Ferry"}}])
+    assert [(d.text, d.details.get("outcome")) for d in mined(session)] == [
+        ("Build", None),
+        ("$ make\n\nExit code 3\nno rule", "failed"),
+        ("$ ls\n\na.py", "ok"),
+    ]
+    assert [(c.title, c.folder) for c in session.store.conversations.all()] == [("Ferry", "/projects/app")]
