@@ -303,3 +303,31 @@ def test_the_release_pushes_to_an_upgraded_team_server(machine, tmp_path):
         assert machine.json(*push)["forgotten"] == 1
     shared = {record["id"]: record["text"] for record in team.records(*palace) if record["type"] == "drawer"}
     assert shared == {key: drawer["text"] for key, drawer in machine.drawers().items()}
+
+
+def test_what_the_release_wrote_where_a_host_does_not_read_is_moved_or_removed(machine, tmp_path, monkeypatch):
+    home, own = machine.home, b"// Mine\n{agents: {},}\n"
+    (home / ".cache/lm-studio").mkdir(parents=True)
+    (home / "claw").mkdir()
+    (home / "claw/openclaw.json").write_bytes(own)
+    monkeypatch.setenv("OPENCLAW_STATE_DIR", str(home / "claw"))
+    for host in ("lmstudio", "openclaw", "vscode", "antigravity"):
+        machine.text("install", host)
+    profile, shared = home / SERVER_FILES["vscode"], home / ".copilot/mcp-config.json"
+    entry = json.loads(profile.read_bytes())["servers"]["hindbrain"]
+    shared.write_text(json.dumps({"mcpServers": {"hindbrain": {**entry, "tools": ["*"]}}}), encoding="utf-8")
+    profile.write_bytes(b'{"servers": {}}')
+
+    install_checkout(tmp_path / "venv")
+
+    for host in ("lmstudio", "openclaw", "copilot", "antigravity"):
+        machine.text("install", host)
+    for name in (".cache/lm-studio/mcp.json", "claw/openclaw.json"):
+        assert b'"hindbrain"' in (home / name).read_bytes()
+    assert b"trigger:" in (home / ".gemini/config/plugins/hindbrain/rules/hindbrain-recall.md").read_bytes()
+    assert [check["state"] for check in machine.json("doctor")["checks"] if check["name"] == "server"] == ["ok"] * 5
+    for host in ("lmstudio", "openclaw", "copilot", "antigravity", "vscode"):
+        machine.text("uninstall", host)
+    assert [name for name in (".lmstudio", ".openclaw", ".gemini", ".copilot/skills") if (home / name).exists()] == []
+    assert list((home / ".cache/lm-studio").iterdir()) == []
+    assert ((home / "claw/openclaw.json").read_bytes(), shared.read_bytes()) == (own, b'{"mcpServers": {}}')

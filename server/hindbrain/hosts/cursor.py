@@ -35,12 +35,7 @@ class CursorHost(HookHost):
 
     def history(self) -> list[History]:
         places = (config_folder(), "~/Library/Application Support", os.environ.get("APPDATA"))
-        return [self.transcript_history(), History(places, "Cursor/User/globalStorage", r"state\.vscdb", is_flat=True)]
-
-    def transcript_history(self) -> History:
-        roots = (os.environ.get("CURSOR_DATA_DIR"), os.environ.get("CURSOR_CONFIG_DIR"), "~/.cursor")
-        layout = r"[^/]+/(?:[^/]+\.jsonl|agent-transcripts/.*\.(?:jsonl|txt))"
-        return History(roots, "projects", layout, skipped="agent-tools|terminals|mcps|node_modules")
+        return [transcript_history(), History(places, "Cursor/User/globalStorage", r"state\.vscdb", is_flat=True)]
 
     def bundle(self, kit: BundleKit) -> BundleFiles:
         # One string each: Cursor loads no commands or rules from a list or a glob.
@@ -106,6 +101,12 @@ class CursorHost(HookHost):
 
     def follow_up_reply(self, text: str) -> HookReply:
         return {"followup_message": text}
+
+
+def transcript_history() -> History:
+    roots = (os.environ.get("CURSOR_DATA_DIR"), os.environ.get("CURSOR_CONFIG_DIR"), "~/.cursor")
+    layout = r"[^/]+/(?:[^/]+\.jsonl|agent-transcripts/.*\.(?:jsonl|txt))"
+    return History(roots, "projects", layout, skipped="agent-tools|terminals|mcps|node_modules")
 
 
 def _is_positive(value: object) -> bool:

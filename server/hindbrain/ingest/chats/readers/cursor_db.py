@@ -8,7 +8,7 @@ from time import time
 
 from hindbrain.base import times
 from hindbrain.base.settings import absolute
-from hindbrain.hosts.cursor import CursorHost
+from hindbrain.hosts.cursor import transcript_history
 from hindbrain.ingest.chats import injected
 from hindbrain.ingest.chats.databases import Database, json_value
 from hindbrain.ingest.chats.fields import Record, detail, guarded, nested
@@ -78,7 +78,7 @@ def _folder(name: str, chat: Record) -> str:
     uri = nested(chat, "workspaceIdentifier", "uri")
     if folder := detail(uri, "fsPath") or path_of(uri):
         return folder
-    for root in filter(None, CursorHost().transcript_history().roots):
+    for root in filter(None, transcript_history().roots):
         for path in glob(f"projects/*/agent-transcripts/{escape(name)}*", root_dir=absolute(root)):
             return cursor.folder_of_slug(path.replace(os.sep, "/").split("/")[1])
     return ""
