@@ -11,8 +11,10 @@ from hindbrain.install.following import set_following
 from hindbrain.operations.follow import Follower, following_lock
 from hindbrain.operations.session import Palace
 from hindbrain.palace.records import Filter
+from hindbrain.team.tokens import create_token
 from support.commands import COMMAND
 from support.stdio_client import stdio_client
+from support.team_servers import Member, http_client, serving
 from support.transcripts import append, claude, codex, write
 
 PATIENCE = 60  # Turns a hang into a failure.
@@ -114,6 +116,15 @@ def test_an_unreadable_file_is_logged_once_and_stops_no_other(session, transcrip
     assert ["junk.jsonl was not read" in line for line in recent_lines(9)] == [True]
 
 
+def test_a_bug_that_one_file_sets_off_does_not_keep_older_files_out(session, transcript, monkeypatch):
+    os.utime(transcript, (1e9, 1e9))
+    bad, capture = str(write(transcript.with_stem("b"), claude("Unheard.", session="b"))), Capture.transcript
+    monkeypatch.setattr(Capture, "transcript", lambda self, path: None if path == bad else capture(self, path))
+    with following(session.palace) as follower:
+        assert caught_up(follower, session.palace) == ["The gauge reads in bar."]
+    assert ["b.jsonl was not read: TypeError" in line for line in recent_lines(9)] == [True]
+
+
 def test_while_another_process_reads_a_call_goes_on_and_the_reading_waits_its_turn(session):
     with following(session.palace) as follower:
         with following_lock(session.settings.home):
@@ -144,3 +155,10 @@ def test_a_server_finds_what_was_said_before_and_after_it_started(transcript):
         assert found("gauge") == ["The gauge reads in bar."]
         write(transcript.with_stem("b"), claude("Ferries leave at six.", session="b"))
         assert found("ferries") == ["Ferries leave at six."]
+
+
+def test_a_team_server_never_shares_its_machines_history(session):
+    token = create_token(session, "ann")
+    with serving() as server, http_client(server.url) as http:
+        assert Member(http, token).call("search", query="gauge")["results"] == []
+    assert session.store.drawers.is_empty()

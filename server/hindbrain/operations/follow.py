@@ -4,6 +4,7 @@ import os
 import threading
 from typing import TYPE_CHECKING
 
+from hindbrain.base.errors import HindbrainError
 from hindbrain.base.files import read_state, write_state
 from hindbrain.base.log import describe_failure, log
 from hindbrain.base.settings import Settings, local_settings, make_private_folder
@@ -102,8 +103,13 @@ class Follower(threading.Thread):
                 if self._is_stopping or self._asked > asked or local_settings() != settings:
                     return False
                 name, mark = make_id(change.path), make_id(VERSION, change.signature, *self._exclude)
-                if marks.get(name) != mark and any(self._is_stopping for _ in capture.transcript(change.path)):
-                    return False
+                try:
+                    if marks.get(name) != mark and any(self._is_stopping for _ in capture.transcript(change.path)):
+                        return False
+                except HindbrainError:
+                    raise  # The palace is at fault, so the next look tries this file again.
+                except Exception as error:
+                    tally.skip(change.path, describe_failure(error))
                 if tally.skipped.pop(EXCLUDED, None):
                     marks[name] = mark
                 self._watch.handled(change)
