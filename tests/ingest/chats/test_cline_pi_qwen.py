@@ -134,3 +134,19 @@ def test_a_cline_session_gives_a_drawer_for_each_command(home, session):
         ("$ ls\n\na.py", "ok"),
     ]
     assert [(c.title, c.folder) for c in session.store.conversations.all()] == [("Ferry", "/projects/app")]
+
+
+def test_a_cline_task_in_a_window_with_several_folders_has_its_project(home, session):
+    environment = ENVIRONMENT.replace("/projects/app (2)", "Primary: app")
+    task(home, "saoudrizwan.claude-dev", "17", message("user", "<task>Build</task>", environment))
+    listed = [
+        {"id": "16", "cwdOnTaskInitialization": "/other"},
+        {"id": "17", "cwdOnTaskInitialization": "/projects/app"},
+    ]
+    write(home / ".config/Code/User/globalStorage/saoudrizwan.claude-dev/state/taskHistory.json", [listed])
+    assert [drawer.wing for drawer in mined(session)] == ["app"]
+
+
+def test_a_pi_message_of_an_unknown_role_is_named(home, session):
+    path = write(home / "talk.jsonl", pi("Hello", {"type": "message", "message": {"role": "oracle"}}))
+    assert mine(session, [str(path)])["problems"] == [f"{path}: a message of the unknown kind 'oracle'"]

@@ -156,3 +156,9 @@ def test_mine_and_doctor_name_history_that_they_cannot_read(home, session, file,
     (warning,) = warnings()
     assert reason in warning
     assert warning.endswith(str(home / named))
+
+
+@pytest.mark.parametrize("title", ["Chat with Claude: storage", "# Claude notes", "Storage"])
+def test_a_title_is_no_turn(home, title):
+    (home / "chat.txt").write_text(f"{title}\nUser: cache\nAssistant: Redis\n")
+    assert said(home / "chat.txt") == [("user", "cache"), ("assistant", "Redis")]

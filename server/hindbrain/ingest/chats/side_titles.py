@@ -41,6 +41,15 @@ def from_cline_manifest(transcript: str) -> About:
     return About(origin, title="" if origin.agent else detail(manifest, "metadata", "title"))
 
 
+def folder_of_cline_task(transcript: str) -> str:
+    """From the list of all tasks, two folders up."""
+    tasks, task = os.path.split(os.path.dirname(transcript))
+    listed = _text_of(os.path.join(os.path.dirname(tasks), "state", "taskHistory.json"))
+    items = (json_object(f'{{"items": {listed}}}') or {}).get("items")
+    folders = (detail(item, "cwdOnTaskInitialization") for item in items or () if detail(item, "id") == task)
+    return next(folders, "")
+
+
 def _unquoted(value: str) -> str:
     if value.startswith('"'):
         return detail(json_object(f'{{"value": {value}}}'), "value")

@@ -59,9 +59,10 @@ _RECORDS_REMEMBERED = 20
 def recognises(record: Record) -> bool:
     if "systemPayload" in record or nested(record, "message", "parts") is not None:
         return False  # Qwen Code's records are otherwise alike.
+    has_content = nested(record, "message", "content") is not None
     return (
         record.keys() >= {"parentUuid", "isSidechain"}
-        or (record.get("type") in ("user", "assistant") and record.keys() >= {"message", "sessionId"})
+        or (record.get("type") in ("user", "assistant") and "sessionId" in record and has_content)
         or (record.get("type") in ("queue-operation", "permission-mode", "last-prompt") and "sessionId" in record)
         or (record.get("type") == "summary" and "leafUuid" in record)
         or (record.get("type") == "file-history-snapshot" and "messageId" in record)

@@ -26,7 +26,7 @@ _SPEECH = {
     "attempt_completion": "result",
     "submit_and_exit": "summary",
 }
-_FOLDER = r"(?m)^# Current Work(?:ing|space) Directory \((?!Primary: )(.+)\) Files$"
+_FOLDER = r"(?m)^# Current Work(?:ing|space) Directory \((.+)\) Files$"
 
 
 def recognises(file: ChatFile) -> bool:
@@ -53,6 +53,7 @@ def read(file: ChatFile) -> Iterator[Event]:
 class _Task(BaseReader):
     def __init__(self, path: str, state: Record) -> None:
         super().__init__(path, state)
+        self._path = path
         self._speech: dict[str, str] = {}  # By call: the question that it asked, if any.
         self._commands: dict[str, list[str]] = {}  # By call: the keys of the commands that it ran.
         self._written_call = ""  # The last call that was written as text. Its result names no id.
@@ -101,7 +102,10 @@ class _Task(BaseReader):
             if environment:
                 yield LeftOut(injected.CONTEXT)
                 if not self.origin.cwd and (folder := re.search(_FOLDER, environment[0])):
-                    self.origin = self.origin._replace(cwd=folder[1])
+                    # In a window with several folders, only the first one's name is given.
+                    is_path = not folder[1].startswith("Primary: ")
+                    cwd = folder[1] if is_path else side_titles.folder_of_cline_task(self._path)
+                    self.origin = self.origin._replace(cwd=cwd)
         for block in blocks:
             if block.get("type") == "tool_result":
                 yield from self._results(text_field(block, "tool_use_id"), block)

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from hindbrain.base.times import stamp_of
 from hindbrain.ingest.chats import injected
-from hindbrain.ingest.chats.fields import Record, block_texts, blocks_field, detail, object_field, text_field
+from hindbrain.ingest.chats.fields import Record, block_texts, blocks_field, detail, object_field, text_field, unknown
 from hindbrain.ingest.chats.reader import BaseReader, digest
 from hindbrain.ingest.chats.tool_text import content_text, with_exit_code
 from hindbrain.ingest.events import Event, LeftOut, Origin, Trace
 from hindbrain.palace.records import EXACT_MARK, USER_TITLE, Speaker, make_id
 
 _NOT_SAID = {
+    "system": injected.BOILERPLATE,
     **dict.fromkeys(("compaction", "branch_summary", "compactionSummary", "branchSummary"), injected.SUMMARIES),
     **dict.fromkeys(("custom_message", "custom", "hookMessage"), injected.HOOK_TEXT),
 }
@@ -76,5 +77,7 @@ class Reader(BaseReader):
                     yield from self.call(text_field(block, "id"), text_field(block, "name"), block.get("arguments"))
                 elif block.get("type") in ("thinking", "image"):
                     yield LeftOut(injected.MEDIA if block["type"] == "image" else injected.REASONING)
+        elif role in _NOT_SAID:
+            yield LeftOut(_NOT_SAID[role])
         else:
-            yield LeftOut(_NOT_SAID.get(role, injected.BOILERPLATE))
+            yield from unknown("a message", role)

@@ -105,11 +105,9 @@ def _with_turn_from_header(chat: _TextChat) -> _TextChat:
         is_title = line.startswith(("#", "<!--")) or not re.search(r"[^\W\d_]", line)
         is_field = re.match(rf"[\W_]*(?![QA]:)(?:{_NOT_NAMES.removeprefix('(?i)')}|model)[^:]{{0,20}}:", line, re.I)
         when = re.search(_WHEN, line[:40])
-        if (
-            (found := re.search(label, line))
-            and not is_field
-            and not (is_title and re.search(r"\w", line[: found.start()]))
-        ):
+        found = re.search(label, line)
+        # One word before a label may be a month. With more, or in a title, the name is only mentioned.
+        if found and not is_field and len(re.findall(r"[^\W\d_]{3,}", line[: found.start()])) <= (not is_title):
             name, text = found[1], line[found.end() :]
         elif not is_title and not is_field and (is_unprompted or re.search(_PERSONAL, line)):
             name, text, when = "user" if is_unprompted else "unknown", line, None
