@@ -5,11 +5,12 @@ READY := .venv/.ready
 HOSTS := .tools/hosts
 HERMES := .tools/hermes
 POSTGRES := .tools/postgres
+WINDOWS := .tools/windows/python
 
 # Tests start many processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bundles coverage demo docs reference test test-browser test-hosts test-postgres test-upgrade test-wheels lint format constraints
+.PHONY: bundles coverage demo docs reference test test-browser test-hosts test-postgres test-upgrade test-wheels test-windows lint format constraints
 
 demo: $(READY)
 	$(BIN)/hindbrain demo
@@ -34,6 +35,13 @@ test-upgrade: $(READY)
 
 test-wheels: $(READY)
 	$(BIN)/python tools/check_wheels.py $(UV)
+
+test-windows: $(READY) $(WINDOWS)/bcryptprimitives.dll
+	$(UV) pip install -q --python .venv --python-platform x86_64-pc-windows-msvc --python-version 3.11 \
+		--target $(WINDOWS)/Lib/site-packages --compile-bytecode -c constraints.txt --reinstall-package hindbrain \
+		'.[postgres]' hypothesis pytest pytest-snapshot pytest-xdist
+	cache=$$($(BIN)/python tools/fetch_model.py) && \
+		HF_HUB_CACHE="Z:$$cache" tools/wine_python.sh -m pytest -q -n 2 @tests/windows/suite.txt
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -78,6 +86,14 @@ $(POSTGRES)/bin/initdb:
 	@command -v micromamba >/dev/null || { echo "Install micromamba, which fetches PostgreSQL, or set" \
 		"HINDBRAIN_TEST_POSTGRES to a superuser's URL on a server that has pgvector." >&2; exit 1; }
 	micromamba create -q -y -p $(abspath $(POSTGRES)) --override-channels -c conda-forge postgresql=18 'pgvector>=0.8'
+
+# Python 3.12 calls functions that Wine 8 lacks.
+$(WINDOWS)/python.exe:
+	CONDA_OVERRIDE_WIN=10 micromamba create -q -y -p $(abspath $(WINDOWS)) --platform win-64 --override-channels \
+		-c conda-forge python=3.11
+
+$(WINDOWS)/bcryptprimitives.dll: tools/wine_random.c | $(WINDOWS)/python.exe
+	x86_64-w64-mingw32-gcc -shared -o $@ $< -ladvapi32
 
 .tools/uv/bin/uv:
 	$(PYTHON) tools/fetch_uv.py .tools/uv

@@ -65,8 +65,7 @@ def anyio_backend():
 def model_cache():
     """The real model in the machine's own cache, which is looked up before any test moves the home."""
     if not model_files.locate(DEFAULT_MODEL):
-        fetch = f"from hindbrain.search.model_files import download; download({DEFAULT_MODEL!r}, False)"
-        subprocess.run([sys.executable, "-c", fetch], check=True)
+        subprocess.run([sys.executable, Path(__file__).parents[1] / "tools/fetch_model.py"], check=True)
     return model_files.hub_cache()
 
 

@@ -29,5 +29,5 @@ def test_the_name_of_a_host_with_hooks_can_be_part_of_a_launchers_name():
 
 def test_the_code_that_installs_and_runs_hooks_names_no_host():
     files = [path for folder in ("hooks", "install", "cli") for path in (SOURCE / folder).rglob("*.py")]
-    named = re.compile("|".join(HOSTS), re.IGNORECASE)
+    named = re.compile(f"(?<![a-z])({'|'.join(HOSTS)})(?![a-z])", re.IGNORECASE)
     assert [path.name for path in files if named.search(path.read_text(encoding="utf-8"))] == []

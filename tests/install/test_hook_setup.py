@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -189,6 +190,7 @@ def test_a_linked_cursor_project_file_is_refused(home, project):
         install_hooks("cursor", "project", project)
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="Wine has no git.")
 def test_a_tracked_project_file_gets_a_warning(project):
     file = write(hook_file("claude", project), "{}")
     git(project, "init")

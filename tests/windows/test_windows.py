@@ -74,8 +74,7 @@ def test_a_conversation_and_a_project_are_mined_and_found(home):
 
 def test_an_installed_server_starts_and_is_removed_again(home):
     succeed("install", "cursor")
-    assert "hindbrain" in json.loads((home / ".cursor/mcp.json").read_bytes())["mcpServers"]
-    assert "cursor" in succeed("doctor").lower()
+    assert "Cursor: the server starts and offers its tools." in succeed("doctor")
     succeed("uninstall", "cursor")
     assert [path for path in (home / ".cursor").rglob("*") if path.is_file()] == []
 

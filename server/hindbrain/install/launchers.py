@@ -73,9 +73,17 @@ def launcher_name(host: str, windows: bool = WINDOWS) -> str:
 
 
 def launcher_script(host: str, python: str, home: str, windows: bool = WINDOWS) -> bytes:
-    home, python = (path.replace("%", "%%") if windows else shlex.quote(path) for path in (home, python))
+    home, python = (_in_batch_file(path) if windows else shlex.quote(path) for path in (home, python))
     template = _CMD.replace("^\n", "").replace("\n", "\r\n") if windows else _SH
     return os.fsencode(template.format(host=host, home=home, python=python, entry=ENTRY, max_bytes=MAX_BYTES))
+
+
+def _in_batch_file(path: str) -> str:
+    """`chcp` needs a console. Without one, an accent in the user's name survives only in a variable."""
+    profile = os.environ.get("USERPROFILE", "")
+    if not profile.isascii() and path.startswith(profile + "\\"):
+        return "%USERPROFILE%" + path.removeprefix(profile).replace("%", "%%")
+    return path.replace("%", "%%")
 
 
 def command_line(host: HookHost, launcher: str, event: str) -> str:

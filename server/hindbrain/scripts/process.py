@@ -113,6 +113,7 @@ def _signal_group(process: "subprocess.Popen[bytes]", number: int) -> None:
     if sys.platform == "win32":
         if process.poll() is None:
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+            process.kill()  # If taskkill was refused, the wait for the script would have no end.
     else:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, number)

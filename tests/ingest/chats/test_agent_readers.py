@@ -1,5 +1,4 @@
 import json
-import time
 
 import pytest
 
@@ -97,12 +96,8 @@ FILES = AGENTS | {"aider.md": AIDER, "chat.txt": "User: Why café?\nAssistant: A
 
 
 @pytest.fixture
-def in_tokyo():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TZ", "JST-9")
-        time.tzset()
-        yield
-    time.tzset()
+def in_tokyo(set_zone):
+    set_zone("JST-9")
 
 
 def saved(path, text, encoding="utf-8"):
