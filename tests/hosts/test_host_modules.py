@@ -11,7 +11,7 @@ SOURCE = REPOSITORY / "server" / "hindbrain"
 
 
 def test_every_host_module_is_in_the_registry_under_its_own_name():
-    shared = {"__init__", "health", "hook_host", "host", "registry"}
+    shared = {"__init__", "health", "hook_host", "host", "registry", "unread"}
     modules = {path.stem for path in (SOURCE / "hosts").glob("*.py")} - shared
     assert modules == {name.partition("-")[0] for name in HOSTS}
 
