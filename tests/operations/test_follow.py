@@ -13,6 +13,7 @@ from hindbrain.operations.session import Palace
 from hindbrain.palace.records import Filter
 from hindbrain.team.tokens import create_token
 from support.commands import COMMAND
+from support.databases import HermesDatabase
 from support.stdio_client import stdio_client
 from support.team_servers import Member, http_client, serving
 from support.transcripts import append, claude, codex, write
@@ -86,6 +87,19 @@ def test_a_running_server_obeys_the_switch(session, transcript):
         set_following(False)
         write(transcript.with_stem("b"), claude("Unheard.", session="b"))
         assert caught_up(follower, session.palace) == ["The gauge reads in bar."]
+
+
+def test_switching_off_stops_the_reading_of_a_large_database(home, session, transcript, monkeypatch):
+    transcript.unlink()
+    database, capture = HermesDatabase(home), Capture.transcript
+    for chat, count in (("first", 300), ("second", 1)):
+        database.begin(chat, "/work/ferry")
+        for _ in range(count):
+            database.say(chat, "user", chat)
+    database.connection.close()
+    monkeypatch.setattr(Capture, "transcript", lambda *call: (set_following(False) for _ in capture(*call)))
+    with following(session.palace) as follower:
+        assert set(caught_up(follower, session.palace)) == {"first"}
 
 
 def test_an_exclusion_holds_at_once_costs_later_servers_nothing_and_can_be_lifted(home, session, transcript, opened):

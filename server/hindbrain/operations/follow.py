@@ -91,6 +91,9 @@ class Follower(threading.Thread):
         with following_lock(settings.home):
             return self._take_in(changes, settings, asked)
 
+    def _must_end(self, settings: Settings) -> bool:
+        return self._is_stopping or local_settings() != settings
+
     def _take_in(self, changes: list[Change], settings: Settings, asked: int) -> bool:
         session, tally = Session(self._palace, ""), Tally()
         capture = Capture(session.store, session.writer, tally, CaptureOptions(exclude=self._exclude))
@@ -100,11 +103,13 @@ class Follower(threading.Thread):
         marks_before = dict(marks)
         try:
             for change in changes:
-                if self._is_stopping or self._asked > asked or local_settings() != settings:
+                if self._must_end(settings) or self._asked > asked:
                     return False
                 name, mark = make_id(change.path), make_id(VERSION, change.signature, *self._exclude)
                 try:
-                    if marks.get(name) != mark and any(self._is_stopping for _ in capture.transcript(change.path)):
+                    if marks.get(name) != mark and any(
+                        self._must_end(settings) for _ in capture.transcript(change.path)
+                    ):
                         return False
                 except HindbrainError:
                     raise  # The palace is at fault, so the next look tries this file again.

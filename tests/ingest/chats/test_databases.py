@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from hindbrain.base.settings import load_settings
+from hindbrain.operations.erasure import forget, plan_forgetting
 from hindbrain.operations.mine import mine
 from hindbrain.operations.session import Palace, Session
 from hindbrain.palace.records import Filter
@@ -98,6 +99,17 @@ def test_an_excluded_folder_is_read_only_once_it_is_no_longer_excluded(database,
     assert texts(session) == ["About the ferry.", "About the secret."]
 
 
+def test_what_was_forgotten_stays_out_when_its_conversation_is_read_again(database, session):
+    database.begin("ses_1", "/work/ferry")
+    database.say("ses_1", "user", "Which rope?")
+    database.run("ses_1", "make", "built")
+    mined(session)
+    forget(session, plan_forgetting(session, ids=[drawer.id for drawer in drawers(session)]))
+    database.say("ses_1", "assistant", "Polyester.")
+    mined(session)
+    assert texts(session) == ["Polyester."]
+
+
 def test_a_locked_database_is_named_and_read_later(database, session):
     database.begin("ses_1", "/work/ferry")
     database.say("ses_1", "user", "Which rope?")
@@ -143,6 +155,40 @@ def test_opencode_does_not_double_an_export(opencode, session, home):
     message = {"info": {"id": "msg_a", "role": "user"}, "parts": [{"id": "prt_a", **part}]}
     (home / "chat.json").write_text(json.dumps({"info": {"id": "ses_1"}, "messages": [message]}))
     assert [mined(session, home / "chat.json")["added"], mined(session)["added"]] == [1, 0]
+
+
+@pytest.mark.parametrize("forgotten", ["", "parent", "fork"])
+def test_an_opencode_fork_neither_doubles_its_parent_nor_brings_it_back(opencode, session, forgotten):
+    opencode.begin("parent", "/work/ferry")
+    opencode.say("parent", "user", "yes")
+    opencode.run("parent", "make", "built")
+    opencode.say("parent", "user", "yes")
+    mined(session)
+    if forgotten == "parent":
+        forget(session, plan_forgetting(session, conversation="parent"))
+    opencode.begin("fork", "/work/ferry")
+    opencode.connection.executescript("""
+        INSERT INTO message SELECT id || 'f', 'fork', time_created, time_updated, data FROM message;
+        INSERT INTO part SELECT id || 'f', message_id || 'f', 'fork', time_updated, data FROM part;
+    """)
+    opencode.say("fork", "user", "yes")
+    assert mined(session)["added"] == 1
+    if forgotten == "fork":
+        forget(session, plan_forgetting(session, conversation="fork"))
+        opencode.say("fork", "user", "no")
+        mined(session)
+    expected = ["fork"] * (forgotten != "fork") + ["parent"] * 3 * (forgotten != "parent")
+    assert [drawer.conversation for drawer in drawers(session)] == expected
+
+
+def test_a_hermes_session_with_no_folder_is_excluded_by_that_of_any_ancestor(hermes, session, home):
+    hermes.begin("a", str(home / "secret"))
+    for name, parent in ("ba", "cb", "xy", "yx"):
+        hermes.begin(name, None, parent=parent)
+        hermes.say(name, "assistant", f"From {name}.")
+    with Palace(session.settings._replace(exclude=(str(home / "secret"),))) as palace:
+        mined(Session(palace))
+    assert sorted(texts(session)) == ["From x.", "From y."]
 
 
 def test_hermes_keeps_once_what_compacting_writes_again_and_marks_what_was_undone(hermes, session):
@@ -242,6 +288,21 @@ def test_cursor_keeps_once_a_chat_that_it_recorded_in_several_forms(editor, sess
     assert [found[2], *found[4:]] == ["$ make\n\nbuilt", "Polyester.", "Which rope?", "$ make\n\nup to date"]
     assert found[3].endswith("Three strands")
     assert [record.title for record in session.store.conversations.all()] == ["Ropes"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_call_that_was_forgotten_in_one_of_cursors_forms_stays_out_of_the_other(editor, session, home, step):
+    editor.begin("c", "/work/ferry")
+    editor.say("c", "user", "Which rope?")
+    editor.run("c", "make", "built")
+    first, second = [
+        editor.file,
+        write(home / "c.jsonl", cursor(user("Which rope?"), called("Shell", command="make"))),
+    ][::step]
+    mined(session, first)
+    forget(session, plan_forgetting(session, ids=[d.id for d in drawers(session) if d.kind == "tool"]))
+    mined(session, second)
+    assert texts(session) == ["Which rope?"]
 
 
 def test_cursor_keeps_a_second_try_that_opens_like_the_first(session, home):

@@ -43,7 +43,7 @@ def read(database: Database, name: str) -> Iterator[Event]:
             '"_delegate_from"' in detail(session, "model_config") or session["source"] == "subagent"
         )
         reader = Reader("", {})
-        folder = detail(session, "cwd") or _folder(database, parent)
+        folder = _folder(database, name)
         thread = (parent, name) if is_subagent else (name, "")
         reader.origin = Origin("hermes", *thread, folder, detail(session, "git_branch"))
         inherited = [] if is_subagent else _messages(database, parent)
@@ -55,7 +55,14 @@ def read(database: Database, name: str) -> Iterator[Event]:
 
 
 def _folder(database: Database, name: str) -> str:
-    return "".join(detail(row, "cwd") for row in database.rows("SELECT * FROM sessions WHERE id = ?", name))
+    """That of the session, or of its nearest ancestor that names one."""
+    seen = set()
+    while name not in seen and (rows := database.rows("SELECT * FROM sessions WHERE id = ?", name)):
+        if folder := detail(rows[0], "cwd"):
+            return folder
+        seen.add(name)
+        name = rows[0]["parent_session_id"]
+    return ""
 
 
 def _messages(database: Database, name: str) -> list[Record]:

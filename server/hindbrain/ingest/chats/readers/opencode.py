@@ -10,8 +10,8 @@ from hindbrain.ingest.chats.fields import Record, blocks_field, detail, guarded,
 from hindbrain.ingest.chats.json_items import read_items
 from hindbrain.ingest.chats.reader import BaseReader, is_dialogue, with_questions
 from hindbrain.ingest.chats.tool_text import content_text, with_exit_code
-from hindbrain.ingest.events import Content, Event, LeftOut, Origin, Problem, Rewound
-from hindbrain.palace.records import Role
+from hindbrain.ingest.events import Content, Event, LeftOut, Origin, Problem, Rewound, Trace
+from hindbrain.palace.records import EXACT_MARK, Role, Speaker, make_id
 
 _LEFT_OUT = {"compaction": injected.SUMMARIES, "file": injected.MEDIA, "reasoning": injected.REASONING}
 _REJECTED = r"(?s)(?:Error: )?The user rejected permission [^\n]*? with the following feedback: (.*)"
@@ -33,6 +33,15 @@ class Reader(BaseReader):
         super().__init__(path, {})
         self.fields: Record = {}
         self._is_undone = False
+        self._created: object = None  # The current message's time, to the millisecond.
+
+    def trace(self, key: str, role: Speaker, text: str) -> Trace:
+        """A fork gives new ids to what it copies, but keeps the times."""
+        if self.origin.agent or not self.said_at:
+            return Trace()
+        began = stamp_of(nested(self.fields, "info", "time", "created")) or ""
+        mark = make_id("opencode", self.occurrences.key(role, f"{self._created} {text}"))
+        return Trace([EXACT_MARK + mark], self.said_at < began)
 
     def read(self, record: Record) -> Iterator[Event]:
         """After `/undo`, the session names the first message that was taken back."""
@@ -51,7 +60,8 @@ class Reader(BaseReader):
         parent = detail(session, "parentID")
         cwd = detail(session, "directory") or detail(info, "path", "cwd")
         self.origin = Origin("opencode", parent or own, own if parent else "", cwd, self.origin.branch)
-        self.said_at = stamp_of(nested(info, "time", "created"))
+        self._created = nested(info, "time", "created")
+        self.said_at = stamp_of(self._created)
         role = text_field(info, "role")
         if not is_dialogue(role):
             yield LeftOut(injected.BOILERPLATE)

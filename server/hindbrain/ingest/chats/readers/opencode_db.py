@@ -30,7 +30,7 @@ def read(database: Database, name: str) -> Iterator[Event]:
             **session,
             "parentID": session["parent_id"],
             "revert": json_value(session.get("revert") or "null"),
-            "time": {"updated": session["time_updated"]},
+            "time": {"created": session["time_created"], "updated": session["time_updated"]},
         }
         for message in database.rows("SELECT id FROM message WHERE session_id = ? ORDER BY time_created, id", name):
             yield from guarded(_message(database, reader, message["id"]))
