@@ -61,6 +61,15 @@ def is_in_any(folder: str, globs: Sequence[str]) -> bool:
     return any(_starts_like(p.split(os.sep), glob.rstrip(os.sep).split(os.sep)) for p in places for glob in globs)
 
 
+def is_filed_under_any(path: str, globs: Sequence[str]) -> bool:
+    """Whether a folder in `path` is named after a matching one, with dashes for all but its letters and digits.
+
+    Such a name cannot be read back, so `/a/b-c` is taken to lie in `/a/b`.
+    """
+    patterns = [re.sub("[^A-Za-z0-9*]+", "-", glob).strip("-").replace("*", ".*") + "-" for glob in globs]
+    return any(re.match(pattern, f"{name}-") for name in path.split(os.sep) for pattern in patterns)
+
+
 def current_branch(checkout: str) -> str:
     """The branch that is checked out; empty when HEAD is detached or there is no repository."""
     head = _read(os.path.join(_git_folder(checkout), "HEAD")) if checkout else ""

@@ -44,18 +44,20 @@ def resume_command(conversation: tuple[str, ...], wing: str, branch: str) -> Non
 
 def format_conversations(reply: ConversationList, in_detail: bool = False) -> str:
     has_wings = len({each["wing"] for each in reply["conversations"]}) > 1
-    lines = [_line(each, has_wings, in_detail) for each in reply["conversations"]]
+    names = {each["conversation"] for each in reply["conversations"]}
+    id_chars = SHORT_ID if len({name[:SHORT_ID] for name in names}) == len(names) else None
+    lines = [_line(each, has_wings, in_detail, id_chars) for each in reply["conversations"]]
     return "\n".join([*lines, *([styled(reply["note"], "yellow")] if "note" in reply else [])])
 
 
-def _line(listed: Listed, with_wing: bool, in_detail: bool) -> str:
+def _line(listed: Listed, with_wing: bool, in_detail: bool, id_chars: int | None) -> str:
     place = [listed["wing"] * with_wing, listed["host"], listed["branch"]]
     done = [f"PR {number}" for number in listed.get("pull_requests", ())]
     if count := listed.get("commit_count"):
         done.append(counted(count, "commit"))
     parts = [
         times.local_time(listed["ended_at"]),
-        dim(listed["conversation"][:SHORT_ID]),
+        dim(listed["conversation"][:id_chars]),
         styled(listed["title"], bold=True),
         styled(" · ".join(filter(None, place)), "green"),
         printable(", ".join(done)),

@@ -42,9 +42,12 @@ class Follower(threading.Thread):
         self._met = -1
         self._is_stopping = False
         self._last_failure = ""
+        self._was_on = palace.settings.follows
 
     def catch_up(self, seconds: float = BUDGET_SECONDS) -> bool:
         """Waits until all that the hosts have written by now is stored. False if that goes on in the background."""
+        if self._was_on:
+            local_settings()  # A mistake in the config stops the following, so the caller must hear of it.
         with self._news:
             self._asked = mine = self._asked + 1
             self._news.notify_all()
@@ -81,6 +84,7 @@ class Follower(threading.Thread):
         """False if it broke off: the settings changed, or a later request may have newer files to put first."""
         # Read each time, so that consent and exclusions hold at once in servers that are running.
         settings = local_settings()
+        self._was_on = settings.follows
         # Only where hooks would write: not a shared database, nor a palace that `--palace` opened.
         if not settings.follows or settings.palace != self._palace.settings.palace:
             return True

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hindbrain.base import names, times
-from hindbrain.base.project import is_in_any
+from hindbrain.base.project import is_filed_under_any, is_in_any
 from hindbrain.ingest.chats import amendments, injected, resume_points
 from hindbrain.ingest.chats.conversations import OpenConversations
 from hindbrain.ingest.chats.driver import read_transcript
@@ -69,6 +69,7 @@ class Capture:
         self._same_omissions = {self._exclusion, *[_TOO_LONG] * (options.longest < float("inf"))}
         self._counted_in_dry_run: set[str] = set()
         self._awaiting_result: set[str] = set()
+        self._is_kept_as_excluded = False
         self._holds_forgotten = False  # Whether the current file has forgotten text. Its bookmark then keeps no state.
 
     def transcript(self, path: str) -> Iterator[int]:
@@ -97,6 +98,8 @@ class Capture:
         why_empty = "" if bookmark.resume else "a transcript with no messages"
         omissions, excluded_calls = set(bookmark.signature.split("|")[1:]), set()
         self._holds_forgotten = False
+        # Some transcripts tell their folder only by where they are kept, and it may be gone.
+        self._is_kept_as_excluded = is_filed_under_any(bookmark.path, self._options.exclude)
         for event in events:
             if isinstance(event, Problem):
                 self._tally.problem(bookmark.path, event.place, event.reason)
@@ -120,7 +123,7 @@ class Capture:
                 if not self._options.dry_run:
                     amendments.refile(self._store, self._writer, event)
             elif isinstance(event, About):
-                if not self._is_excluded(event.origin.cwd or self._options.folder):
+                if not self._began_in_excluded_folder(event):
                     self._conversations.note(event)
             elif self._is_in_excluded_folder(event) or event.key in excluded_calls:
                 omissions.add(self._exclusion)
@@ -152,7 +155,11 @@ class Capture:
     def _is_in_excluded_folder(self, event: Content) -> bool:
         if isinstance(event, ToolUse) and event.workdir and self._is_excluded(event.workdir):
             return True
-        return self._is_excluded(event.origin.cwd or self._options.folder)
+        return self._began_in_excluded_folder(event)
+
+    def _began_in_excluded_folder(self, event: Content | About) -> bool:
+        folder = event.origin.cwd or self._options.folder
+        return self._is_excluded(folder) if folder else self._is_kept_as_excluded
 
     def _flush(self, drafts: dict[str, _Draft], bookmark: Bookmark | None) -> None:
         """The drawers and the bookmark that covers them go in together."""
