@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import sqlite3
 import time
@@ -133,8 +134,9 @@ def test_a_database_of_another_layout_is_named(opencode, session):
 def test_a_named_copy_is_read_as_conversations(database, session, home):
     database.begin("ses_1", "/work/ferry")
     database.say("ses_1", "user", "Which rope?")
-    database.connection.execute("VACUUM INTO ?", [str(home / "copy #1?")])
-    assert [mined(session, home / "copy #1?")["added"], mined(session)["added"]] == [1, 0]
+    copy = home / ("copy #1" if os.name == "nt" else "copy #1?")
+    database.connection.execute("VACUUM INTO ?", [str(copy)])
+    assert [mined(session, copy)["added"], mined(session)["added"]] == [1, 0]
 
 
 def test_opencode_holds_back_a_reply_that_is_being_written_and_names_a_bad_row(opencode, session):
