@@ -143,7 +143,7 @@ def _is_copy(drawer: Drawer) -> bool:
 
 def _are_one(drawer: Drawer, holder: Drawer, shared: str) -> bool:
     if shared.startswith(TWIN_MARK):
-        return drawer.source != holder.source
+        return drawer.id in _aliases(holder) or not set(_aliases(drawer)) <= set(_aliases(holder))
     if not shared.startswith(LIKELY_MARK):
         return bool(drawer.conversation and holder.conversation)
     if all(any(name.startswith(EXACT_MARK) for name in _aliases(d)) for d in (drawer, holder)):

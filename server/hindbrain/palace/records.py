@@ -25,7 +25,8 @@ ID_LENGTH = 20  # Hex digits: 80 bits.
 # shared by chance, so it counts only where a host has shown one of the two to be a copy.
 EXACT_MARK = "="
 LIKELY_MARK = "~"
-# For a host that records a conversation in two forms. It joins only drawers from different sources.
+# For a host that records a conversation in several forms. A drawer has one that all forms share, and one for its own
+# form. Two drawers that share both are different tries, and stay apart.
 TWIN_MARK = "^"
 EDITABLE_KINDS: tuple[Kind, ...] = ("note", "diary")
 # The ranks of a conversation's title: a summary that serves as one, one that the host made up, and the user's own.

@@ -307,7 +307,24 @@ def test_a_call_that_was_forgotten_in_one_of_cursors_forms_stays_out_of_the_othe
     assert texts(session) == ["Which rope?"]
 
 
-def test_cursor_keeps_a_second_try_that_opens_like_the_first(session, home):
+@pytest.mark.parametrize("step", [1, -1])
+def test_cursors_forms_may_take_turns_at_being_mined_first(editor, session, home, step):
+    editor.begin("c", "/work/ferry")
+    steps, paths = [], [editor.file, home / "c.jsonl"][::step]
+    for command in ("make", "make test", "make docs"):
+        editor.say("c", "user", f"Run {command}.")
+        editor.run("c", command, "built")
+        steps += [user(f"Run {command}."), called("Shell", command=command)]
+        write(home / "c.jsonl", cursor(*steps))
+        assert [mined(session, path)["added"] for path in paths] == [2, 0]
+        paths.reverse()
+    assert texts(session)[1::2] == ["$ make\n\nbuilt", "$ make test\n\nbuilt", "$ make docs\n\nbuilt"]
+
+
+def test_cursor_keeps_a_second_try_that_opens_like_the_first(editor, session, home):
+    editor.begin("c", "/work/ferry")
+    editor.say("c", "user", "Which rope?")
+    mined(session)
     for rope in ("Nylon.", "Polyester, in the end."):
         write(home / "c.jsonl", cursor(user("Which rope?"), assistant(f"Done.\n{rope}")))
         mined(session, home / "c.jsonl")

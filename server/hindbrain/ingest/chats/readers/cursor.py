@@ -51,6 +51,7 @@ class Reader(BaseReader):
         self._turn: str = state.get("turn", "")
         self._in_turn = Occurrences(state.get("in_turn", ""))
         self._subject = ""
+        self._form = os.path.splitext(path)[1]
 
     def read(self, record: Record) -> Iterator[Event]:
         if "role" not in record or not is_dialogue(role := text_field(record, "role")):
@@ -84,7 +85,8 @@ class Reader(BaseReader):
             self._turn, self._in_turn = self.occurrences.key("prompt", " ".join(text.split())), Occurrences()
         gist = {"user": "", "tool": self._subject}.get(role, text.strip().partition("\n")[0].strip())
         thread = self.origin.agent or self.origin.conversation
-        return Trace([TWIN_MARK + make_id(thread, self._turn, self._in_turn.key(role, gist))])
+        place = thread, self._turn, self._in_turn.key(role, gist)
+        return Trace([TWIN_MARK + make_id(*place), TWIN_MARK + make_id(*place, self._form)])
 
     def _typed(self, whole: str) -> tuple[str, list[str]]:
         text, reasons = injected.peel(whole, _HOST_TAGS)
