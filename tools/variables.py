@@ -28,6 +28,7 @@ READ: dict[str, dict[str, str]] = {
         ),
         "XDG_CONFIG_HOME": "The folder above several hosts' files, git's ignore file and MemPalace's config",
         "APPDATA": "The folder above VS Code's files on Windows",
+        "USERPROFILE": "Your home on Windows. A hook's launcher names it this way if its path is not ASCII",
         "HF_HUB_CACHE HUGGINGFACE_HUB_CACHE HF_HOME XDG_CACHE_HOME": "Where the model is cached. The first set wins",
         "MEMPALACE_PALACE_PATH MEMPAL_PALACE_PATH MEMPALACE_CONFIG_DIR MEMPALACE_IDENTITY_PATH": (
             "Where `init` and `import` look for [MemPalace's files](../guide/moving.md)"
