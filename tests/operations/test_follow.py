@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from hindbrain.base.errors import HindbrainError
 from hindbrain.base.log import recent_lines
 from hindbrain.base.settings import load_settings
 from hindbrain.ingest.chats.capture import Capture
@@ -118,8 +119,10 @@ def test_an_exclusion_holds_at_once_costs_later_servers_nothing_and_can_be_lifte
 
 def test_a_broken_config_stops_the_capture_and_is_logged_once(home, session):
     (home / ".hindbrain/config.toml").write_bytes(b"[capture]\nfollow = true\nexclud = ['~/diary']")
-    with following(session.palace) as follower:
-        assert caught_up(follower, session.palace) == caught_up(follower, session.palace) == []
+    with following(session.palace) as follower, pytest.raises(HindbrainError, match="unknown key"):
+        follower.catch_up()
+    with Palace(session.settings._replace(follows=False)) as palace, following(palace) as follower:
+        assert caught_up(follower, palace) == caught_up(follower, palace) == []
     assert ["unknown key" in line for line in recent_lines(9)] == [True]
 
 

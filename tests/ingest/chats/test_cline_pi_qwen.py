@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 
 from hindbrain.operations.mine import mine
@@ -49,6 +52,14 @@ def test_a_session_is_found_with_its_title_and_a_fork_doubles_nothing(home, sess
         ("fork", "user", None),
     ]
     assert {(c.title, c.folder) for c in session.store.conversations.all()} >= {("Ferry", "/projects/app")}
+
+
+def test_pi_keeps_each_call_of_a_model_that_uses_one_id_again(home, session):
+    records = json.loads(re.sub(r"call_\d+", "call_0", json.dumps(pi(run("make a", "A"), run("make b", "B")))))
+    for count in (4, 5):
+        write(home / ".pi/agent/sessions/--app--/1.jsonl", records[:count])
+        drawers = mined(session)
+    assert [drawer.text for drawer in drawers] == ["$ make a\n\nA", "$ make b\n\nB"]
 
 
 def test_cline_s_calls_and_the_users_words_are_taken_out_of_their_tags(home, session):

@@ -73,6 +73,10 @@ class Occurrences:
         self._counts[mark] += 1
         return f"{role}:{name}:{self._count(mark)}"
 
+    def last_key(self, role: str, text: str) -> str:
+        name = digest(text)
+        return f"{role}:{name}:{self._count(_mark(role, name))}"
+
     def _count(self, mark: str) -> int:
         # For the few texts of one turn, searching the marks is quicker than counting them all.
         if not self._is_counted and len(self._added) > _FEW_TEXTS:

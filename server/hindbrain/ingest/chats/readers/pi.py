@@ -60,7 +60,8 @@ class Reader(BaseReader):
             output, failed = content_text(message.get("content")), message.get("isError")
             if failed and (ended := re.search(r"Command exited with code (\d{1,10})$", output)):
                 output = with_exit_code(output[: ended.start()].rstrip(), int(ended[1]))[0]
-            yield from self.result(text_field(message, "toolCallId"), output, "failed" if failed else "ok")
+            key = self.occurrences.last_key("tool", text_field(message, "toolCallId"))
+            yield from self.result(key, output, "failed" if failed else "ok")
         elif role == "bashExecution":  # The user ran it with `!`.
             yield from self.call(written, "bash", {"command": text_field(message, "command")})
             yield from self.result(written, *with_exit_code(detail(message, "output"), message.get("exitCode")))
@@ -74,7 +75,8 @@ class Reader(BaseReader):
                 yield from self.message(key, "assistant", text)
             for block in blocks:
                 if block.get("type") == "toolCall":
-                    yield from self.call(text_field(block, "id"), text_field(block, "name"), block.get("arguments"))
+                    key = self.occurrences.key("tool", text_field(block, "id"))  # Some models use an id again.
+                    yield from self.call(key, text_field(block, "name"), block.get("arguments"))
                 elif block.get("type") in ("thinking", "image"):
                     yield LeftOut(injected.MEDIA if block["type"] == "image" else injected.REASONING)
         elif role in _NOT_SAID:
