@@ -155,7 +155,7 @@ def test_opencode_does_not_double_an_export(opencode, session, home):
     opencode.begin("ses_1", "/work/ferry")
     opencode.part("ses_1", "user", part, "a")
     message = {"info": {"id": "msg_a", "role": "user"}, "parts": [{"id": "prt_a", **part}]}
-    (home / "chat.json").write_text(json.dumps({"info": {"id": "ses_1"}, "messages": [message]}))
+    (home / "chat.json").write_text(json.dumps({"info": {"id": "ses_1"}, "messages": [message]}), encoding="utf-8")
     assert [mined(session, home / "chat.json")["added"], mined(session)["added"]] == [1, 0]
 
 
@@ -280,7 +280,7 @@ def test_cursor_keeps_once_a_chat_that_it_recorded_in_several_forms(editor, sess
         assistant("Polyester."),
     )
     write(home / "c.jsonl", records)
-    (home / "c.txt").write_text(TEXT_TRANSCRIPT)
+    (home / "c.txt").write_text(TEXT_TRANSCRIPT, encoding="utf-8")
     paths = [editor.file if form == "db" else home / f"c.{form}" for form in order.split()]
     assert [mined(session, path)["added"] for path in paths] == [5, 0, 0]
     editor.say("c", "user", "Which rope?")
@@ -336,7 +336,7 @@ def test_cursor_text_transcripts_are_found_in_its_data_folder(session, home, mon
     folder = transcripts_of(home / "ferry", home / "data")
     folder.mkdir(parents=True)
     prompt = "Which rope?\n\nassistant:\nis what it said"
-    (folder / "c.txt").write_text(TEXT_TRANSCRIPT.replace("Which rope?", prompt))
+    (folder / "c.txt").write_text(TEXT_TRANSCRIPT.replace("Which rope?", prompt), encoding="utf-8")
     assert mined(session)["wings"] == {"ferry": 5}
     assert texts(session) == [prompt, "Let me look.", "$ make", "Read /work/ferry/ropes.md", "Polyester."]
 

@@ -54,7 +54,7 @@ def persisted(path):
 @pytest.mark.parametrize("named", ["/gone/s/tool-results/b1.txt", "C:\\Users\\A B\\tool-results\\b1.txt"])
 def test_a_large_output_is_read_from_the_conversations_own_folder(home, transcript, named):
     (home / "s/tool-results").mkdir(parents=True)
-    (home / "s/tool-results/b1.txt").write_text("start and end")
+    (home / "s/tool-results/b1.txt").write_text("start and end", encoding="utf-8")
     assert [result.output for result in events(write(home / transcript, persisted(named)), ToolResult)] == [
         "start and end"
     ]
@@ -66,7 +66,7 @@ def test_a_large_output_is_read_from_the_conversations_own_folder(home, transcri
 def test_no_other_file_is_taken_for_a_large_output(home, named):
     for folder in ("s", "other"):
         (home / folder / "tool-results").mkdir(parents=True)
-    (home / "other/tool-results/a.txt").write_text("private")
+    (home / "other/tool-results/a.txt").write_text("private", encoding="utf-8")
     (home / "s/tool-results/link.txt").symlink_to(home / "other/tool-results/a.txt")
     (result,) = events(write(home / "s.jsonl", persisted(home / named)), ToolResult)
     assert result.output == notice(home / named)
@@ -160,5 +160,5 @@ def test_mine_and_doctor_name_history_that_they_cannot_read(home, session, file,
 
 @pytest.mark.parametrize("title", ["Chat with Claude: storage", "# Claude notes", "Storage"])
 def test_a_title_is_no_turn(home, title):
-    (home / "chat.txt").write_text(f"{title}\nUser: cache\nAssistant: Redis\n")
+    (home / "chat.txt").write_text(f"{title}\nUser: cache\nAssistant: Redis\n", encoding="utf-8")
     assert said(home / "chat.txt") == [("user", "cache"), ("assistant", "Redis")]
