@@ -11,7 +11,8 @@ import click
 
 import variables
 from hindbrain.base.settings import CONFIG_KEYS
-from hindbrain.cli.main import GROUPS, cli
+from hindbrain.cli.groups import GROUPS
+from hindbrain.cli.main import cli
 from hindbrain.hosts.host import ServerCommand
 from hindbrain.hosts.registry import host_named
 from hindbrain.install.host_setup import install_link

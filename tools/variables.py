@@ -56,9 +56,11 @@ READ: dict[str, dict[str, str]] = {
 SET: dict[str, str] = {
     "MM_SCRIPT MM_LIBRARY PYTHONDONTWRITEBYTECODE": "A script's test",
     "PYTHONIOENCODING PWD": "Scripts and their tests",
-    "HF_HUB_DISABLE_TELEMETRY HF_HUB_VERBOSITY ORT_DISABLE_TELEMETRY OPENBLAS_NUM_THREADS GIT_PYTHON_REFRESH": (
+    "HF_HUB_DISABLE_TELEMETRY HF_HUB_VERBOSITY ORT_DISABLE_TELEMETRY OPENBLAS_NUM_THREADS": (
         "Its own libraries, unless you have set them"
     ),
     "GIT_TERMINAL_PROMPT GIT_ASKPASS SSH_ASKPASS GCM_INTERACTIVE GIT_ALLOW_PROTOCOL GIT_NO_LAZY_FETCH"
-    " GIT_CEILING_DIRECTORIES GIT_LITERAL_PATHSPECS LC_ALL": "git, so that it asks nothing and does only what is meant",
+    " GIT_CEILING_DIRECTORIES GIT_LITERAL_PATHSPECS GIT_PYTHON_REFRESH LC_ALL": (
+        "git, so that it asks nothing and does only what is meant"
+    ),
 }

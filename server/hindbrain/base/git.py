@@ -1,4 +1,4 @@
-"""Runs git. It never prompts. Hooks read git's files instead (`project.py`), since GitPython is slow to import."""
+"""Runs git. It never prompts. Hooks read git's files instead (`project.py`), since a process is slow to start."""
 
 import os
 import re
@@ -8,7 +8,15 @@ from collections.abc import Mapping, Sequence
 from hindbrain.base.errors import HindbrainError
 
 _NETWORK_SECONDS = 60
-_QUIET = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS": "", "GCM_INTERACTIVE": "never"}
+_QUIET = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS": "",
+    "GCM_INTERACTIVE": "never",
+    "GIT_PYTHON_REFRESH": "quiet",  # Release 0.1.0 gave it to git's hooks.
+}
+_IN_ENGLISH = {"LC_ALL": "C"}  # Its errors are told apart by their words.
+_NO_WINDOW = 0x0800_0000 if sys.platform == "win32" else 0
 # Set when we are called from a git hook. They would turn our commands on that other repository.
 _ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 _USERS_OWN = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
@@ -33,7 +41,6 @@ def query_git(folder: Folder, *arguments: str, given: bytes = b"") -> bytes:
         "GIT_NO_LAZY_FETCH": "1",
         # A repository of dotfiles is not the project of every folder below the home.
         "GIT_CEILING_DIRECTORIES": os.path.realpath(os.path.expanduser("~")),
-        "LC_ALL": "C",
     }
     withheld = [name for name in os.environ if name.startswith("GIT_") and name not in (*_USERS_OWN, *variables)]
     return _run([*_RUN_NOTHING, "-C", os.fspath(folder)], arguments, variables, withheld, given)
@@ -66,32 +73,34 @@ def _run(
     seconds: int | None = None,
 ) -> bytes:
     import shutil
-    import tempfile
+    import signal
+    from subprocess import PIPE, Popen, TimeoutExpired
 
     if not (program := shutil.which("git")):
         raise NoGitError("the command `git` is not on PATH")
-    os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
-    from git import Git
-
-    # GitPython can add variables, but not take any away. On Windows, git's hooks have `env` too.
-    unset = ["env", *(f"-u{name}" for name in withheld)] if withheld and shutil.which("env") else []
-    with tempfile.TemporaryFile() as stdin:
-        stdin.write(given)
-        stdin.seek(0)
-        code, output, errors = Git().execute(
-            [*unset, program, *options, *arguments],
-            istream=stdin,
-            with_extended_output=True,
-            with_exceptions=False,
-            stdout_as_string=False,
-            strip_newline_in_stdout=False,
-            kill_after_timeout=seconds,
-            env={**_QUIET, **variables},
-            start_new_session=True,  # Without a terminal, ssh cannot ask for a passphrase either.
-        )
-    if code:
-        said = (errors or os.fsdecode(output)).splitlines()
+    inherited = {name: value for name, value in os.environ.items() if name not in withheld}
+    with Popen(
+        [program, *options, *arguments],
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=PIPE,
+        env={**inherited, **_QUIET, **_IN_ENGLISH, **variables},
+        start_new_session=True,  # Without a terminal, ssh cannot ask for a passphrase either.
+        creationflags=_NO_WINDOW,
+    ) as git:
+        try:
+            output, errors = git.communicate(given, seconds)
+        except TimeoutExpired:
+            raise GitError(f"git {arguments[0]} failed: it did not finish in {seconds} seconds") from None
+        finally:
+            if git.poll() is None:
+                if sys.platform == "win32":
+                    git.kill()
+                else:
+                    os.killpg(git.pid, signal.SIGKILL)  # With its helpers, such as ssh.
+    if git.returncode:
+        said = (errors or output).decode("utf-8", "replace").splitlines()
         lines = [line for line in said if line.strip() and not line.startswith("hint:")]
         causes = [line for line in lines if line.startswith(("fatal:", "error:", " ! "))] or lines[-1:]
         raise GitError(f"git {arguments[0]} failed: {without_password(' '.join(' '.join(causes).split()))[:400]}")
-    return bytes(output)
+    return output

@@ -1,4 +1,4 @@
-"""The `hindbrain` command: its groups, and the one place where failures become exit codes."""
+"""The `hindbrain` command: its options, and the one place where failures become exit codes."""
 
 import gc
 import importlib
@@ -10,6 +10,7 @@ import click
 
 from hindbrain.base.errors import GateError, HindbrainError, NotSetUpError, describe_os_error
 from hindbrain.base.log import describe_bug, log
+from hindbrain.cli.groups import GROUPS
 from hindbrain.cli.options import chosen_settings, palace_option
 from hindbrain.cli.styles import printable
 from hindbrain.version import VERSION
@@ -19,37 +20,8 @@ FAILURE = 2
 NOT_SET_UP = 3
 INTERRUPTED = 130
 
-# Each command's module is imported only when it runs, so that a search does not wait for a server's imports.
-GROUPS = {
-    "Start": {"demo": "demo", "init": "init", "doctor": "health", "ui": "ui"},
-    "Memory": {
-        "mine": "mine",
-        "follow": "init",
-        "search": "search",
-        "show": "search",
-        "conversations": "work",
-        "resume": "work",
-        "why": "why",
-        "how": "how",
-        "add": "notes",
-        "diary": "notes",
-        "facts": "facts",
-        "wake-up": "notes",
-        "status": "health",
-        "wings": "wings",
-        "forget": "forget",
-        "sync": "forget",
-        "export": "transfer",
-        "import": "transfer",
-        "backup": "transfer",
-        "restore": "transfer",
-        "reindex": "mine",
-    },
-    "Scripts": dict.fromkeys(("list", "run", "save", "setup", "test", "trust", "remove", "suggest"), "scripts"),
-    "Hosts": {"install": "hosts", "uninstall": "hosts", "hooks": "hooks"},
-    "Team": dict.fromkeys(("serve", "token", "push"), "team"),
-}
-_MODULES = {name: module for commands in GROUPS.values() for name, module in commands.items()}
+_OBJECTS_PER_COLLECTION = 20_000
+_MODULES = {name: module for commands in GROUPS.values() for name, (module, _) in commands.items()}
 
 
 class Commands(click.Group):
@@ -64,10 +36,9 @@ class Commands(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in GROUPS.items():
-            commands = {name: self.get_command(ctx, name) for name in names}
+        for title, commands in GROUPS.items():
             with formatter.section(title):
-                formatter.write_dl([(n.ljust(9), c.get_short_help_str(66)) for n, c in commands.items() if c])
+                formatter.write_dl([(name.ljust(9), summary) for name, (_, summary) in commands.items()])
 
 
 @click.group(
@@ -109,7 +80,11 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     # The arrays here are small, and a pool of BLAS threads only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run(sys.argv[1:]))
+    # Imports make many objects and no garbage, so look for cycles less often, and not among all of them at the exit.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
 
 
 def run(arguments: list[str]) -> int:

@@ -4,7 +4,6 @@ from hindbrain.base.times import local_time
 from hindbrain.cli.options import open_session, palace_command, show, text_from
 from hindbrain.cli.styles import dim, indented, printable, styled
 from hindbrain.operations import diary, notes
-from hindbrain.operations.wake_up import wake_up
 
 
 @palace_command("add")
@@ -43,10 +42,3 @@ def _entries(reply: diary.DiaryReply) -> str:
         title = " · ".join([styled(entry.get("agent", reply["agent"]), "cyan", bold=True), *filter(None, about)])
         blocks.append(f"{title}\n{indented(printable(entry['content']))}")
     return "\n\n".join(blocks) or "There are no diary entries."
-
-
-@palace_command("wake-up")
-@click.option("--wing", default="", help="Default: the current project.")
-def wake_up_command(wing: str) -> None:
-    """Print a short brief: where work stopped, and what is known."""
-    show(wake_up(open_session(), wing), lambda reply: printable(reply["brief"]))

@@ -35,7 +35,8 @@ def threads_from(source: str) -> tuple[str, list[object]]:
 
 def condition(where: Filter) -> tuple[str, list[object]]:
     """A condition on `drawers d` alone."""
-    wings, parameters = in_wings("d.wing", where.wings)
+    # The plus keeps SQLite from reading a whole wing, in the order of an index, to find one conversation.
+    wings, parameters = in_wings("+d.wing" if where.conversation else "d.wing", where.wings)
     clauses = [wings]
     for clause, value in (
         ("d.room_key = ?", fold(where.room)),

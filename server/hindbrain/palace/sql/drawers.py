@@ -164,7 +164,8 @@ class DrawerTable:
 
     def containing(self, text: str, where: Filter, limit: int, among: int = limits.SCANNED_DRAWERS) -> list[Drawer]:
         clause, parameters = condition(where)
-        recent = f"SELECT d.num FROM drawers d WHERE {clause} ORDER BY d.num DESC LIMIT {among:d}"
+        order = "+d.num" if where.since else "d.num"  # The plus lets an index of the times spare the rows themselves.
+        recent = f"SELECT d.num FROM drawers d WHERE {clause} ORDER BY {order} DESC LIMIT {among:d}"
         sql = f"{SELECT} WHERE d.num IN ({recent}) AND d.text LIKE ? ESCAPE '!' ORDER BY d.num DESC LIMIT ?"
         return [drawer_of(row) for row in self._database.rows(sql, [*parameters, f"%{literally(text)}%", limit])]
 

@@ -1,4 +1,4 @@
-"""The commands that list conversations and resume one."""
+"""The command that lists conversations."""
 
 from typing import Any
 
@@ -9,8 +9,6 @@ from hindbrain.base.text import counted
 from hindbrain.cli.options import open_session, palace_command, show
 from hindbrain.cli.styles import dim, printable, styled
 from hindbrain.operations.conversations import DEFAULT_LIMIT, ConversationList, Listed, list_conversations
-from hindbrain.operations.resume import resume
-from hindbrain.operations.resume_text import resume_text
 from hindbrain.work.conversations import SHORT_ID
 
 
@@ -28,18 +26,6 @@ def conversations_command(words: tuple[str, ...], **options: Any) -> None:
     """List conversations, newest first."""
     reply = list_conversations(open_session(), " ".join(words), **options)
     show(reply, lambda reply: format_conversations(reply, in_detail=bool(options["branch"] or options["pr"])))
-
-
-@palace_command("resume")
-@click.argument("conversation", nargs=-1)
-@click.option("--wing", default="", help="Default: the current project, if it has a wing.")
-@click.option("--branch", default="", help="Where work on this branch stopped. Default: the current one, if it can.")
-def resume_command(conversation: tuple[str, ...], wing: str, branch: str) -> None:
-    """Show where a conversation stopped, for any agent to carry on.
-
-    CONVERSATION is its id, the start of that, its title or one of its drawers' ids.
-    """
-    show(resume(open_session(), " ".join(conversation), wing, branch), lambda reply: printable(resume_text(reply)))
 
 
 def format_conversations(reply: ConversationList, in_detail: bool = False) -> str:
