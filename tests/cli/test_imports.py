@@ -11,6 +11,7 @@ from support.commands import git
 from support.transcripts import assistant, claude, user, write
 
 SLOW_MODULES = {"asyncio", "concurrent", "dataclasses", "logging", "multiprocessing", "tempfile", "tomllib", "urllib"}
+UNNEEDED = ("ingest", "install", "transfer", "palace.writer", "palace.index.tagging")
 SUMMARY_CHARS = 66
 # Without `site`, which imports some of the slow modules itself.
 RUN = """
@@ -40,7 +41,7 @@ def test_the_help_imports_no_command_and_no_palace(home):
     assert "sqlite3" not in loaded
 
 
-def test_a_quick_command_loads_no_library_but_click_and_the_stemmer_and_nothing_that_mines(home):
+def test_a_quick_command_loads_no_library_but_click_and_nothing_that_mines(home):
     (project := home / "app").mkdir()
     (project / "ferry.py").write_text("leaves = 6\n", encoding="utf-8")
     for arguments in (["init"], ["add", "."], ["commit", "-m", "Add the ferry"]):
@@ -50,6 +51,6 @@ def test_a_quick_command_loads_no_library_but_click_and_the_stemmer_and_nothing_
     for command in ("conversations", "resume", "how", "wake-up", "status", "why ferry.py:1"):
         loaded = modules_loaded_by(command.split(), project)
         packages = {name.partition(".")[0] for name in loaded if "cython" not in name}
-        assert packages - sys.stdlib_module_names <= {"__main__", "hindbrain", "click", "Stemmer"}, command
+        assert packages - sys.stdlib_module_names == {"__main__", "hindbrain", "click"}, command
         assert not packages & SLOW_MODULES, command
-        assert not loaded & {"hindbrain.ingest", "hindbrain.install", "hindbrain.transfer"}, command
+        assert not loaded & {f"hindbrain.{name}" for name in UNNEEDED}, command

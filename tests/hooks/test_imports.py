@@ -25,13 +25,13 @@ def modules_loaded_by(names):
     return set(subprocess.check_output([sys.executable, "-I", "-S", "-c", code], encoding="utf-8").split())
 
 
-def test_no_light_module_loads_a_library_but_the_stemmer_or_a_slow_standard_module():
+def test_no_light_module_loads_a_library_or_a_slow_standard_module():
     found = [module.name for module in pkgutil.walk_packages(hindbrain.__path__, "hindbrain.")]
     light = [name for name in found if name.split(".")[1] in LIGHT_PACKAGES and ".postgres" not in name]
     assert {name.split(".")[1] for name in light} == set(LIGHT_PACKAGES)
     loaded = modules_loaded_by([*light, *(f"hindbrain.{name}" for name in OTHER_LIGHT_MODULES)])
     packages = {name.partition(".")[0] for name in loaded if "cython" not in name}
-    assert packages - sys.stdlib_module_names == {"__main__", "hindbrain", "Stemmer"}
+    assert packages - sys.stdlib_module_names == {"__main__", "hindbrain"}
     assert not packages & HEAVY
 
 
@@ -50,3 +50,10 @@ def test_a_hook_imports_nothing_heavy_and_no_other_host(event):
 def test_the_hook_that_follows_every_command_does_not_load_the_records():
     loaded = modules_loaded_by(["hindbrain.hooks.after_tool", "hindbrain.scripts.suggest.helper_code"])
     assert not loaded & {"hindbrain.palace.records", "hashlib"}
+
+
+def test_hooks_that_only_read_do_not_load_what_writes_and_analyses():
+    loaded = modules_loaded_by(
+        [f"hindbrain.{name}" for name in ("hooks.moments", "hooks.reminders", "operations.wake_up", "recall.prompts")]
+    )
+    assert not loaded & {"hindbrain.palace.writer", "hindbrain.palace.index.tagging"}

@@ -73,8 +73,7 @@ def catch_up(session: Session, seconds: float) -> None:
     _read_backlog(session, deadline)
     # A palace that cannot be opened is reported by whatever the hook does next.
     with suppress(HindbrainError):
-        while time.monotonic() < deadline and session.store.index.build_some():
-            pass
+        session.palace.finish_index(deadline)
 
 
 def _read_backlog(session: Session, deadline: float) -> None:

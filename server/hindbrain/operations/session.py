@@ -1,6 +1,7 @@
 """An open palace, and a session: the palace as used from one project, or by one member of a team."""
 
 import os
+import time
 from _thread import allocate_lock
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Self
@@ -12,9 +13,9 @@ from hindbrain.base.settings import Settings
 from hindbrain.palace.records import NO_WING
 from hindbrain.palace.store import Store, open_store
 from hindbrain.palace.wings import unknown_wing, wing_of_project
-from hindbrain.palace.writer import Writer
 
 if TYPE_CHECKING:
+    from hindbrain.palace.writer import Writer
     from hindbrain.search.model import Model
     from hindbrain.search.searcher import Searcher
 
@@ -72,10 +73,10 @@ class Palace:
         """Does not open it, which could create it. A database that a URL names counts as there."""
         return "://" in self.settings.palace or os.path.exists(self.settings.palace)
 
-    def finish_index(self) -> None:
-        """Builds what a reset of the index left to do, which tags need. It loads no model."""
+    def finish_index(self, deadline: float = float("inf")) -> None:
+        """Builds what a reset of the index left to do, which tags need, until `deadline` by the monotonic clock."""
         with suppress(ReadOnlyError):
-            while self.store.index.build_some():
+            while time.monotonic() < deadline and self.store.index.build_some():
                 pass
 
     def catch_up(self) -> bool:
@@ -117,7 +118,9 @@ class Session:
         return self.palace.store
 
     @property
-    def writer(self) -> Writer:
+    def writer(self) -> "Writer":
+        from hindbrain.palace.writer import Writer
+
         self._writer = self._writer or Writer(self.store, self.settings.allow)
         return self._writer
 

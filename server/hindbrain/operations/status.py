@@ -10,6 +10,7 @@ from hindbrain.operations.replies import at_most, without_empty
 from hindbrain.operations.session import Session
 from hindbrain.palace import facts
 from hindbrain.palace.records import Filter
+from hindbrain.palace.slots import SCRUB_PENDING
 from hindbrain.version import VERSION
 
 
@@ -60,7 +61,7 @@ def _health(session: Session) -> _Health:
         notes.append(f"Search goes by keyword only. {model.why_missing()}")
     try:
         reply["vectors_pending"] = 0 if model.is_off else store.vectors.count_pending(identity or model.name)
-        if not session.writer.scrub():
+        if store.ledger.value(SCRUB_PENDING) and not session.writer.scrub():
             notes.append("Forgotten text is not yet overwritten, because another process is reading the palace.")
     except (DamagedIndexError, ReadOnlyError) as error:
         notes.append(str(error))

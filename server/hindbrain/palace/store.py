@@ -6,10 +6,9 @@ Only `writer.py` adds text through these; everything else reads.
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from hindbrain.base.errors import HindbrainError
-from hindbrain.palace.index.passages import IndexEntry
 from hindbrain.palace.index.tags import LastTagged, Tagged, TagKind
 from hindbrain.palace.records import (
     Bookmark,
@@ -37,6 +36,9 @@ from hindbrain.palace.sql.wings import WingTables
 from hindbrain.palace.sqlite.database import SqliteDatabase
 from hindbrain.version import PYTHONS
 
+if TYPE_CHECKING:
+    from hindbrain.palace.index.passages import IndexEntry
+
 
 class Wings(Protocol):
     def numbers(self) -> dict[str, int]:
@@ -63,7 +65,7 @@ class Wings(Protocol):
 
 
 class Drawers(Protocol):
-    def add(self, drawers: Sequence[tuple[Drawer, list[IndexEntry]]]) -> None:
+    def add(self, drawers: Sequence[tuple[Drawer, list["IndexEntry"]]]) -> None:
         """Store and index drawers whose ids are new."""
 
     def remove(self, ids: Sequence[str]) -> None: ...

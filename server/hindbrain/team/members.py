@@ -55,8 +55,8 @@ class _GuardedPalace(Palace):
         self._model = whole.model
         self._searcher = _GuardedSearcher(whole.searcher, grant)
 
-    def finish_index(self) -> None:
-        self._whole.finish_index()
+    def finish_index(self, deadline: float = float("inf")) -> None:
+        self._whole.finish_index(deadline)
 
     def catch_up(self) -> bool:
         return self._whole.catch_up()

@@ -1,10 +1,10 @@
 """The commands that work in a project, best first for each purpose."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from hindbrain.palace.calls.forms import USES, Form, Use
-from hindbrain.palace.index.tags import LastTagged, TagKind, form_of
+from hindbrain.palace.index.tags import LastTagged, TagKind
 from hindbrain.palace.records import Filter
 from hindbrain.palace.store import Store
 
@@ -49,8 +49,13 @@ def _histories(store: Store, wing: str, kind: TagKind, calls: int) -> list[_Hist
         fetched_in = {tag.conversation for tag in tags if tag.value == "fetched"}
         if passes := [tag for tag in tags if tag.value == "ok" and tag.conversation not in fetched_in]:
             later = tags[tags.index(passes[-1]) + 1 :]
-            found.append(_History(form_of(key), passes, [tag for tag in later if tag.value in ("failed", "missing")]))
+            found.append(_History(_form_of(key), passes, [tag for tag in later if tag.value in ("failed", "missing")]))
     return found
+
+
+def _form_of(key: str) -> Form:
+    use, command, folder = key.split("\n", 2)
+    return Form(cast(Use, use), command, folder)
 
 
 def _best(rivals: list[_History]) -> list[Command]:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from hindbrain.base import names, times
 from hindbrain.palace.calls.prose import prose_in
 from hindbrain.palace.index import analyser
-from hindbrain.palace.index.tags import Tag, tags_of
+from hindbrain.palace.index.tagging import tags_of
+from hindbrain.palace.index.tags import Tag
 from hindbrain.palace.records import KINDS, ROLES, Drawer
 from hindbrain.palace.tool_calls import call_of
 

@@ -3,8 +3,6 @@
 import re
 import unicodedata
 
-from Stemmer import Stemmer
-
 # Snowball does not join these.
 _IRREGULAR_FORMS = """
 begin began begun;break broke broken;bring brought;build built;buy bought;catch caught;child children;
@@ -42,5 +40,7 @@ def stem(word: str) -> str:
 
 
 def _snowball(language: str, word: str) -> str:
+    from Stemmer import Stemmer  # Most hooks stem nothing.
+
     # Threads must not share a stemmer, and a new one is cheap. Arabic's leaves nothing of a word that is only marks.
     return str(Stemmer(language, 0).stemWord(word)) or word

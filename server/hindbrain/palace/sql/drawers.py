@@ -1,9 +1,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from hindbrain.base import limits
 from hindbrain.base.names import fold
-from hindbrain.palace.index.passages import IndexEntry
 from hindbrain.palace.index.tags import LastTagged, Tagged, TagKind
 from hindbrain.palace.records import NEXT_POSITION, ConversationSummary, Drawer, Filter, Thread
 from hindbrain.palace.sql.database import Database, in_batches, literally, one, rows_for
@@ -11,6 +11,9 @@ from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, SELECT, condition, 
 from hindbrain.palace.sql.fix_tags import derive_fixes, stretches_of
 from hindbrain.palace.sql.index import Index, Placed
 from hindbrain.palace.sql.wings import WingTables
+
+if TYPE_CHECKING:
+    from hindbrain.palace.index.passages import IndexEntry
 
 _ADD_ALIAS = "INSERT INTO aliases (alias, drawer) VALUES (?, ?) ON CONFLICT DO NOTHING"
 _INSERT = (
@@ -27,7 +30,7 @@ class DrawerTable:
         self._wings = wings
         self._index = index
 
-    def add(self, drawers: Sequence[tuple[Drawer, list[IndexEntry]]]) -> None:
+    def add(self, drawers: Sequence[tuple[Drawer, list["IndexEntry"]]]) -> None:
         if not drawers:
             return
         with self._database.writing():

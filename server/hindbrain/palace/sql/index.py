@@ -1,11 +1,10 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hindbrain.base.errors import DamagedIndexError, ReadOnlyError, StorageError
 from hindbrain.palace.index import analyser
-from hindbrain.palace.index.passages import IndexEntry, card_in_wing, index_entries
 from hindbrain.palace.records import Drawer, Filter, Passage
 from hindbrain.palace.slots import ANALYSER_VERSION, INDEX_BUILT_TO, INDEX_GENERATION, LAST_PASSAGE
 from hindbrain.palace.sql.database import Database, marks, one, rows_for
@@ -13,6 +12,9 @@ from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, condition, drawer_o
 from hindbrain.palace.sql.fix_tags import derive_fixes, stretches_of
 from hindbrain.palace.sql.ledger import LedgerTables
 from hindbrain.palace.sql.vectors import SELECT_PASSAGES, Vectors, passage_of
+
+if TYPE_CHECKING:
+    from hindbrain.palace.index.passages import IndexEntry
 
 _BUILD_BATCH = 500
 _CHECKED_DRAWERS = 200
@@ -23,7 +25,13 @@ class Placed(NamedTuple):
     drawer: int
     wing: int
     thread: int
-    entries: list[IndexEntry]
+    entries: list["IndexEntry"]
+
+
+def _entries_of(drawer: Drawer) -> list["IndexEntry"]:
+    from hindbrain.palace.index.passages import index_entries  # Reading a palace needs none of what analyses text.
+
+    return index_entries(drawer)
 
 
 class Index:
@@ -71,7 +79,7 @@ class Index:
         self._refuse_newer_analyser()
         sql = "SELECT num, drawer, start FROM passages WHERE drawer IN ({}) ORDER BY num"
         rows = rows_for(self._database, sql, list(drawers))
-        tokens = {(number, e.start): e.tokens for number, drawer in drawers.items() for e in index_entries(drawer)}
+        tokens = {(number, e.start): e.tokens for number, drawer in drawers.items() for e in _entries_of(drawer)}
         self._database.remove_keywords([(number, tokens.get((drawer, start), "")) for number, drawer, start in rows])
         numbers = [row[0] for row in rows]
         self._vectors.remove(numbers, list(drawers))
@@ -84,6 +92,8 @@ class Index:
 
     def move(self, wings: Sequence[int], to: int) -> None:
         """Rewrite the cards of drawers that are about to change their wing. Passages keep their numbers and vectors."""
+        from hindbrain.palace.index.passages import card_in_wing
+
         sql = "SELECT p.card, p.num FROM drawers d JOIN passages p ON p.drawer = d.num WHERE d.wing IN ({})"
         cards = [(card_in_wing(card, to), number) for card, number in rows_for(self._database, sql, wings)]
         self._database.run_many("UPDATE passages SET card = ? WHERE num = ?", cards)
@@ -161,7 +171,7 @@ class Index:
                 f" WHERE d.num > ? AND {_UNINDEXED} ORDER BY d.num LIMIT {_BUILD_BATCH}",
                 [self._ledger.value(INDEX_BUILT_TO)],
             )
-            self.add([Placed(row[-3], row[-2], row[-1], index_entries(drawer_of(row))) for row in rows])
+            self.add([Placed(row[-3], row[-2], row[-1], _entries_of(drawer_of(row))) for row in rows])
             self._ledger.set_value(INDEX_BUILT_TO, rows[-1][-3] if rows else None)
         return len(rows)
 
@@ -183,7 +193,7 @@ class Index:
         for (drawer,) in self._database.rows("SELECT num FROM drawers WHERE num % ? = 0", [step]):
             with self._database.writing(durable=False):
                 for row in self._database.rows(select, [drawer]):
-                    if not self._is_indexed(Placed(row[-3], row[-2], row[-1], index_entries(drawer_of(row)))):
+                    if not self._is_indexed(Placed(row[-3], row[-2], row[-1], _entries_of(drawer_of(row)))):
                         return False
         return True
 
