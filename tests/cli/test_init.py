@@ -1,16 +1,22 @@
 import io
 import json
 import os
+import re
+import shlex
 import sys
+import time
 
 import pytest
 
 from hindbrain.base.settings import load_settings
+from hindbrain.base.times import local_day
 from hindbrain.cli.main import run
+from hindbrain.cli.mine import progress_bars
 from hindbrain.install.hook_setup import installed_hooks
 from hindbrain.operations.search import search
+from hindbrain.palace.records import Filter
 from support.commands import git, texts_found
-from support.transcripts import claude, write
+from support.transcripts import START, claude, write
 
 
 class Terminal(io.StringIO):
@@ -63,6 +69,66 @@ def test_yes_sets_up_the_hosts_found_and_mines_but_adds_no_hooks(home, session, 
     assert not load_settings().follows
 
 
+def test_it_ends_with_what_it_found_and_a_search_that_finds_an_answer(home, capsys):
+    answer = "The ferry's ramp jams below freezing, so the timetable skips those mornings. " * 5
+    talks = {
+        "ferry": ["Thanks. Why does the `ferry` timetable skip winter's mornings?", answer],
+        "shell": ["Why does $(touch pwned) break the crane scheduler?", "The crane scheduler expands it. " * 12],
+        "vague": ["Why does this barge anchor drag?", "The barge anchor is too light. " * 12],
+        "terse": ["Why is the harbour siren muted?", "The harbour siren broke."],
+    }
+    for day, (name, steps) in enumerate(talks.items(), 1):
+        start = f"2026-02-0{day}T12:00:00Z"
+        write(home / f".claude/projects/p/{name}.jsonl", claude(*steps, session=name, cwd="/port", start=start))
+    assert run(["init", "--yes"]) == 0
+    output = capsys.readouterr().out
+    assert f"holds 5 conversations in 2 projects, from {local_day(START)} to 2026-02-0" in output
+    assert "  port (4), app (1)\n" in output
+    command = shlex.split(output.splitlines()[-1])
+    assert command == ["hindbrain", "search", "Why does the ferry timetable skip winter's mornings?"]
+    assert run(command[1:]) == 0
+    assert "ramp jams below freezing" in capsys.readouterr().out
+
+
+def test_it_leaves_the_vectors_of_history_and_commits_to_mine(model, worked_in, session, capsys):
+    worked_in("ferry")
+    assert run(["init", "--yes"]) == 0
+    output = capsys.readouterr().out
+    assert "server computes vectors on one core" in output and ", and 1 commit:" in output
+    assert session.store.vectors.count_pending(session.palace.model.identity()) == session.store.drawers.count(Filter())
+    assert run(["mine"]) == run(["init", "--yes"]) == 0
+    assert "Search works, by keyword and by meaning." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("none", "by keyword only. The model is turned off."),
+        ("~/nothing", "by keyword only. The model folder"),
+        ("~/broken", "by keyword only. The model at"),
+        ("some/model", "server downloads the model and computes vectors"),
+    ],
+)
+def test_it_promises_vectors_only_if_the_model_can_give_them(name, said, home, monkeypatch, capsys):
+    (home / "broken").mkdir()
+    for file in ("tokenizer.json", "model.onnx"):
+        (home / "broken" / file).write_bytes(b"junk")
+    monkeypatch.setenv("HINDBRAIN_MODEL", name)
+    assert run(["init", "--yes"]) == 0
+    output = capsys.readouterr()
+    assert said in output.out and "Downloading" not in output.err
+
+
+def test_a_terminal_sees_each_stage_and_the_time_left(monkeypatch):
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    monkeypatch.setenv("TERM", "xterm")
+    with progress_bars() as progress:
+        for done in (0, 10, 20):
+            progress("Reading", done, 100)
+            time.sleep(0.02)  # A speed needs the clock to move.
+    assert re.search(r"Reading.* 20%.*\d\d:\d\d left", terminal.getvalue())
+
+
 def test_the_hooks_flag_adds_hooks_where_a_host_has_them(home):
     (home / ".lmstudio").mkdir()
     assert run(["init", "--yes", "--hooks"]) == 0
@@ -72,7 +138,7 @@ def test_the_hooks_flag_adds_hooks_where_a_host_has_them(home):
 
 @pytest.mark.parametrize(("answer", "hosts"), [("", set()), ("y", {"codex"})])
 def test_answers_are_followed_and_hooks_need_an_explicit_yes(answer, hosts, home, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", Terminal(f"n\n\n{answer}\nn\n"))
+    monkeypatch.setattr(sys, "stdin", Terminal(f"n\n\n{answer}\nn\nn\n"))
     assert run(["init"]) == 0
     assert (home / ".codex/config.toml").exists()
     assert not (home / ".claude/skills").exists() and not (home / ".hindbrain/palace.db").exists()
@@ -133,10 +199,11 @@ def test_without_git_it_says_that_no_commits_were_mined(home, worked_in, monkeyp
 
 
 @pytest.mark.parametrize(
-    ("options", "answer", "follows"), [([], "", False), ([], "y", True), (["--yes", "--follow"], "", True)]
+    ("options", "answers", "follows"),
+    [([], "y\n", False), ([], "y\ny", True), ([], "n\ny", True), (["--yes", "--follow"], "", True)],
 )
-def test_following_needs_an_explicit_yes(options, answer, follows, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", Terminal(f"n\nn\ny\n{answer}\n"))
+def test_following_needs_an_explicit_yes_whether_or_not_it_mines(options, answers, follows, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", Terminal(f"n\nn\n{answers}\n"))
     assert run(["init", *options]) == 0
     assert load_settings().follows is follows
 

@@ -214,6 +214,13 @@ def test_importing_again_does_not_bring_back_what_sync_dropped(session, home):
     assert texts_found(session, "timetable") == ["The timetable is back."]
 
 
+def test_an_import_reports_its_progress_row_by_row(config, session):
+    reports = []
+    import_path(session, str(config / "palace"), embed=False, progress=lambda *report: reports.append(report))
+    _, done, total = reports[-1]
+    assert reports[0][1] < done == total and reports == sorted(reports)
+
+
 def test_init_imports_the_palace_that_it_finds_and_outlives_a_damaged_one(config):
     done = hindbrain("init", "--yes", env={"PATH": ""})
     assert (done.returncode, "Added 5 drawers, 1 fact, 1 tunnel." in done.stdout) == (0, True), done.stderr

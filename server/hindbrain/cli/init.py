@@ -7,8 +7,9 @@ import click
 from hindbrain.base.errors import HindbrainError, describe_os_error
 from hindbrain.base.settings import load_settings
 from hindbrain.base.text import counted
+from hindbrain.cli.findings import findings
 from hindbrain.cli.hosts import source_option
-from hindbrain.cli.mine import mine_command
+from hindbrain.cli.mine import progress_bars
 from hindbrain.cli.options import open_session
 from hindbrain.cli.styles import indented, printable, styled
 from hindbrain.cli.transfer import import_command
@@ -20,8 +21,11 @@ from hindbrain.install.following import set_following
 from hindbrain.install.hook_setup import install_hooks
 from hindbrain.install.host_setup import install_host
 from hindbrain.install.runtime import planned_python
-from hindbrain.operations.mine import checkouts_worked_in
+from hindbrain.operations.index import index_all
+from hindbrain.operations.mine import checkouts_worked_in, mine
 from hindbrain.transfer.mempalace.places import configured_palace
+
+_CHECKOUTS_NAMED = 8
 
 
 @dataclass
@@ -40,6 +44,7 @@ class _HostResult:
 def init_command(context: click.Context, yes: bool, hooks: bool, follow: bool, source: str | None) -> int:
     """Find this machine's agents, set them up, and mine their history and its projects' commits.
 
+    It ends once the text can be searched by keyword, and leaves the model and the vectors to a server or to `mine`.
     Exits 2 if a step failed.
     """
     if not yes and not sys.stdin.isatty():
@@ -58,17 +63,23 @@ def init_command(context: click.Context, yes: bool, hooks: bool, follow: bool, s
     palace = configured_palace()
     imports = palace and (yes or click.confirm(printable(f"Import the MemPalace palace at {palace}?"), default=True))
     mines = yes or click.confirm("Mine this machine's agent history now?", default=True)
-    if mines and not (follow or yes or load_settings().follows):
-        follow = click.confirm("From now on, take in every host's new history whenever an agent uses the memory?")
+    if not (follow or yes or load_settings().follows):
+        history = "new history" if mines else "history, old and new,"
+        follow = click.confirm(f"From now on, take in every host's {history} whenever an agent uses the memory?")
     results = {host: _set_up(host, hooks and host in hookable, source) for host in chosen}
     import_failed = palace and imports and not _import(context, palace)
     if mines:
-        context.invoke(mine_command)
-        _mine_commits(context, asks=not yes)
+        _mine()
+        _mine_commits(asks=not yes)
     if follow:
         context.invoke(follow_command, switch="on")
     offer_merges(asks=not yes)
+    session = open_session()
+    with progress_bars() as progress:
+        index_all(session.palace, progress)  # An older release's palace needs its index built anew.
     click.echo("\nNext:\n" + indented("\n".join(_next_steps(results, mines)), 2))
+    if found_lines := findings(session):
+        click.echo("\n".join(["", *found_lines]))
     return 2 if import_failed or any(result.error for result in results.values()) else 0
 
 
@@ -91,13 +102,19 @@ def _import(context: click.Context, palace: str) -> bool:
     """A damaged palace does not stop the other steps."""
     click.echo(printable(f"Importing the MemPalace palace at {palace}."))
     try:
-        return not context.invoke(import_command, path=palace)
+        return not context.invoke(import_command, path=palace, no_embed=True)
     except HindbrainError as error:
         click.echo(styled(printable(str(error)), "red"), err=True)
         return False
 
 
-def _mine_commits(context: click.Context, asks: bool) -> None:
+def _mine(paths: tuple[str, ...] = (), mode: str = "") -> None:
+    with progress_bars() as progress:
+        reply = mine(open_session(writes=True), paths, mode, embed=False, brief=True, progress=progress)
+    click.echo(printable(reply["output"]))
+
+
+def _mine_commits(asks: bool) -> None:
     checkouts = checkouts_worked_in(open_session())
     if not checkouts:
         return
@@ -105,11 +122,14 @@ def _mine_commits(context: click.Context, asks: bool) -> None:
         click.echo("No commits were mined, since git is not on PATH. Later: `hindbrain mine FOLDER --mode git`.")
         return
     click.echo(f"That history was made in {counted(len(checkouts), 'git checkout')} on this machine:")
-    click.echo(indented(printable("\n".join(checkouts)), 2))
+    # Whoever is asked sees all that a yes would take in.
+    named = checkouts if asks else checkouts[:_CHECKOUTS_NAMED]
+    more = [f"and {len(checkouts) - len(named):,} more"] if named != checkouts else []
+    click.echo(indented(printable("\n".join([*named, *more])), 2))
     if asks and not click.confirm("Mine the commits too?", default=True):
         return
     if readable := tuple(filter(_is_readable, checkouts)):
-        context.invoke(mine_command, paths=readable, mode="git")
+        _mine(readable, "git")
 
 
 def _is_readable(checkout: str) -> bool:
@@ -159,7 +179,7 @@ def _next_steps(results: dict[Host, _HostResult], mined: bool) -> list[str]:
         steps.append("`hindbrain mine` takes in this machine's agent history.")
     elif not load_settings().follows:
         steps.append("`hindbrain follow on` keeps the memory current, in hosts without hooks too.")
-    steps.append("Ask your agent about past work, or try `hindbrain search WORDS`.")
+    steps.append("Ask your agent about past work, or use `hindbrain search WORDS`.")
     steps.append("`hindbrain ui` shows what is stored, in a browser, where you can correct or forget it.")
     return [*steps, "`hindbrain doctor` checks that everything works."]
 

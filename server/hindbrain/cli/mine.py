@@ -46,20 +46,27 @@ def reindex_command(no_embed: bool) -> None:
 
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
-    """One bar for each stage, on stderr, and only on a terminal."""
+    """A bar with the time left for each stage, on stderr, and only on a terminal."""
     if not sys.stderr.isatty():
         yield no_progress
         return
     from rich import progress
     from rich.console import Console
+    from rich.text import Text
 
-    bars = progress.Progress(console=Console(stderr=True), transient=True)
+    class TimeLeft(progress.TimeRemainingColumn):
+        def render(self, task: progress.Task) -> Text:
+            return Text() if task.time_remaining is None else super().render(task).append(" left")
+
+    columns = ("{task.description}", progress.BarColumn(), progress.TaskProgressColumn(), TimeLeft(compact=True))
+    bars = progress.Progress(*columns, console=Console(stderr=True), transient=True)
     tasks: dict[str, progress.TaskID] = {}
 
     def report(stage: str, done: int, total: int) -> None:
         if stage not in tasks:
-            tasks[stage] = bars.add_task(stage, total=total)
-        bars.update(tasks[stage], completed=done, total=total)
+            tasks[stage] = bars.add_task(stage, total=None)
+        # A stage of one step has no share to show, so its bar only pulses.
+        bars.update(tasks[stage], completed=done, total=total if total > 1 else None, visible=done < total)
         # Stopping between stages leaves the line free for a model download's own bar.
         if done < total:
             bars.start()

@@ -3,8 +3,10 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from hindbrain.base.errors import ReadOnlyError
 from hindbrain.base.settings import make_private_folder
 from hindbrain.operations.replies import Done, without_empty
 from hindbrain.operations.session import Palace, Session
@@ -35,11 +37,22 @@ def embedding_lock(palace: Palace) -> "BaseFileLock":
     return FileLock(os.path.join(folder, f"embed-{make_id(palace.store.location)}.lock"))
 
 
+def index_all(palace: Palace, progress: Progress) -> None:
+    """Builds what a reset of the index left to do."""
+    store, done, total = palace.store, 0, 0
+    with suppress(ReadOnlyError):
+        while built := store.index.build_some():
+            done, total = done + built, total or store.drawers.count(Filter())
+            progress("Indexing", min(done, total), total)
+    if done:
+        progress("Indexing", total, total)
+
+
 def embed_all(palace: Palace, progress: Progress, download: bool) -> tuple[int, str]:
     """Compute every missing vector. Returns how many, and why not if there is no model."""
     from filelock import Timeout
 
-    palace.finish_index()
+    index_all(palace, progress)
     model, store = palace.model, palace.store
     if model.is_off:
         return 0, ""
@@ -73,10 +86,8 @@ def reindex(session: Session, embed: bool = True, progress: Progress = no_progre
     store = session.store
     # An index that still works is worth keeping if the text cannot make another.
     store.check()
-    total, done = store.drawers.count(Filter()), 0
+    total = store.drawers.count(Filter())
     store.index.reset()
-    while built := store.index.build_some():
-        done += built
-        progress("Indexing", min(done, total), total)
+    index_all(session.palace, progress)
     vectors, note = embed_all(session.palace, progress, download=True) if embed else (0, "")
     return without_empty(Reindexed(success=True, drawers=total, vectors=vectors, note=note))

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import NotRequired
 
 from hindbrain.base import limits
@@ -52,6 +52,7 @@ def mine(
     limit: int = 0,
     embed: bool = True,
     download: bool = True,
+    brief: bool = False,
     progress: Progress = no_progress,
 ) -> MineReply:
     """With no paths, mines this machine's agent history. `limit` caps the files read; 0 is no cap."""
@@ -74,6 +75,7 @@ def mine(
             if 0 < limit <= tally.files_read and files_done < len(sizes):
                 tally.note("It stopped at the limit of files. Mine again to go on.")
                 break
+    progress("Finishing", 0, 1)
     if not dry_run and tally.files_read:
         _join_projects(session, tally)
     if not dry_run and (note := scrub_note(session)):
@@ -86,6 +88,7 @@ def mine(
         scan.refresh(session.store, session.folder)
     if not dry_run and (failure := back_up_if_due(session)):
         tally.note(failure)
+    progress("Finishing", 1, 1)
     vectors = 0
     if embed and not dry_run:
         vectors, note = embed_all(session.palace, progress, download)
@@ -103,7 +106,7 @@ def mine(
         "wings": dict(tally.wings),
         "skipped": tally.skipped,
         "problems": tally.problems,
-        "output": "\n".join(_lines(tally, mode, dry_run, vectors)),
+        "output": "\n".join(_brief_lines(tally, mode) if brief else _lines(tally, mode, dry_run, vectors)),
     }
     return without_empty(reply, "wings", "skipped", "problems")
 
@@ -187,6 +190,17 @@ def _size(path: str) -> int:
         return os.path.getsize(path)
     except OSError:
         return 0
+
+
+def _brief_lines(tally: Tally, mode: str) -> Iterator[str]:
+    """What was added and what went wrong, without the bookkeeping."""
+    yield " ".join(islice(_lines(tally, mode, False, 0), 2))
+    for reason, paths in tally.skipped.items():
+        yield f"Skipped {len(paths):,} ({reason}){', such as' if paths[1:] else ':'} {paths[0]}"
+    if problems := tally.problems:
+        places = counted(len(problems), "place")
+        yield f"Warning: {places} could not be read as written; the rest was taken. The first:\n  {problems[0]}"
+    yield from tally.notes
 
 
 def _lines(tally: Tally, mode: str, dry_run: bool, vectors: int) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NotRequired
 
 from hindbrain.base.errors import HindbrainError
@@ -38,7 +39,7 @@ def import_path(session: Session, path: str, embed: bool = True, progress: Progr
         raise HindbrainError(f"{path!r} does not exist. Name an export, or a MemPalace palace.")
     try:
         if palace_at(path):
-            reply = merge_records(session, read_mempalace(path), path)
+            reply = merge_records(session, read_mempalace(path, partial(progress, "Reading")), path)
         elif not os.path.isfile(path):
             raise Unreadable("neither an export file nor a MemPalace palace")
         else:

@@ -219,8 +219,9 @@ def test_a_wing_overrides_only_for_new_conversations(session):
 def test_progress_only_grows_and_ends_at_the_total_when_paths_overlap(session):
     for n in range(3):
         write(f"talks/{n}.jsonl", claude("Hello.", session=f"s{n}"))
-    seen = []
-    mine(session, ["talks/0.jsonl", "talks"], progress=lambda stage, done, total: seen.append(done / total))
+    reports = []
+    mine(session, ["talks/0.jsonl", "talks"], progress=lambda *report: reports.append(report))
+    seen = [done / total for stage, done, total in reports if stage == "Reading"]
     assert seen == sorted(seen)
     assert seen.index(1) >= len(seen) - 2
 

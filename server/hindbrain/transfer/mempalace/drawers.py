@@ -1,7 +1,8 @@
 """Turns MemPalace's rows into drawers, and its ids and times into ours."""
 
 import re
-from collections.abc import Iterator, Sequence
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any
@@ -19,15 +20,23 @@ _UNNAMED = "general"
 _BOOKKEEPING_ROOM = "_registry"
 
 
-def read_drawers(path: str) -> Iterator[Drawer | Problem]:
-    """Chunks take a pass of their own, in which those of one drawer come together."""
+def read_drawers(path: str, progress: Callable[[int, int], None]) -> Iterator[Drawer | Problem]:
+    """`progress` is told how many rows are read, and how many there are."""
     with tables.opened(path) as connection:
-        for row in tables.drawer_rows(connection, path, only_chunks=False):
-            if _whole_id(row.id) == row.id:
-                yield from _joined([row])
-        rows = tables.drawer_rows(connection, path, only_chunks=True)
-        for _, chunks in groupby((row for row in rows if _whole_id(row.id) != row.id), lambda row: _whole_id(row.id)):
-            yield from _joined(list(chunks))
+        done, total = 0, tables.count_rows(connection, path)
+        for rows in _rows_of_each_drawer(connection, path):
+            yield from _joined(rows)
+            done += len(rows)
+            progress(done, total)
+
+
+def _rows_of_each_drawer(connection: sqlite3.Connection, path: str) -> Iterator[list[Row]]:
+    """Chunks take a pass of their own, in which those of one drawer come together."""
+    rows = tables.drawer_rows(connection, path, only_chunks=False)
+    yield from ([row] for row in rows if _whole_id(row.id) == row.id)
+    rows = tables.drawer_rows(connection, path, only_chunks=True)
+    for _, chunks in groupby((row for row in rows if _whole_id(row.id) != row.id), lambda row: _whole_id(row.id)):
+        yield list(chunks)
 
 
 def _whole_id(old_id: str) -> str:

@@ -13,12 +13,12 @@ from hindbrain.transfer.mempalace.graph import read_facts, read_tunnels
 Item = Drawer | Fact | Tunnel | Problem
 
 
-def read_mempalace(path: str) -> Iterator[Item]:
+def read_mempalace(path: str, progress: Callable[[int, int], None] = lambda done, total: None) -> Iterator[Item]:
     """Iterating raises `Unreadable` if the drawers cannot be read. A bad file beside them is only a problem."""
     palace = places.palace_at(path)
     if palace is None:
         raise Unreadable(f"not a MemPalace palace, which holds {places.CHROMA} or {places.EXACT}")
-    yield from _drawers(palace, path)
+    yield from _drawers(palace, path, progress)
     for graph in places.companions("knowledge_graph.sqlite3", palace, path):
         yield from _or_problem(read_facts, graph)
     if os.path.isfile(tunnels := os.path.join(os.path.dirname(palace), "tunnels.json")):
@@ -27,12 +27,12 @@ def read_mempalace(path: str) -> Iterator[Item]:
         yield from _or_problem(_identity, identity)
 
 
-def _drawers(palace: str, given: str) -> Iterator[Item]:
+def _drawers(palace: str, given: str, progress: Callable[[int, int], None]) -> Iterator[Item]:
     """A palace whose back end was changed holds both databases, and the one written last is in use."""
     databases = places.databases_in(palace)
     named = [path for path in databases if os.path.basename(path) == os.path.basename(given)]
     chosen = max(named or databases, key=os.path.getmtime)
-    yield from read_drawers(chosen)
+    yield from read_drawers(chosen, progress)
     for other in databases:
         if other != chosen and not named:
             yield Problem(os.path.basename(other), "an older database, which is read only if you name it")

@@ -76,6 +76,14 @@ def drawer_rows(connection: sqlite3.Connection, path: str, only_chunks: bool) ->
         yield Row(str(key), _as_text(metadata.pop("chroma:document", None)), metadata)
 
 
+def count_rows(connection: sqlite3.Connection, path: str) -> int:
+    rows = _EXACT_ALL if os.path.basename(path) == EXACT else _CHROMA_ALL
+    try:
+        return int(connection.execute(f"SELECT count(*) FROM ({rows})", [_COLLECTION]).fetchone()[0])
+    except sqlite3.DatabaseError:
+        return 0  # The rows that lie before the damage can still be read.
+
+
 def triples(connection: sqlite3.Connection) -> Iterator[dict[str, str]]:
     """By column name, because older graphs have fewer columns."""
     if connection.execute("SELECT 1 FROM sqlite_master").fetchall():
