@@ -6,7 +6,6 @@ import sys
 from contextlib import closing
 from itertools import count
 
-import numpy as np
 import pytest
 
 from hindbrain.palace.index import analyser, passages
@@ -15,20 +14,10 @@ from hindbrain.palace.sql.database import CARRIED
 from hindbrain.palace.store import open_store
 from hindbrain.search import backfill
 from support.commands import hindbrain, hindbrain_json
+from support.embedders import Recorder
 from support.stores import KILLED_AT_STEP, add, drawer
 
 TEXTS = {"a": "first note", "call": "a plan in a tool call", "b": "second note", "long": "A long note. " * 40}
-
-
-class Recorder:
-    """Gives a different vector at every call, so that one computed again is told from one that was kept."""
-
-    def __init__(self, identity="model"):
-        self.identity, self.texts, self._random = identity, [], np.random.default_rng()
-
-    def embed(self, text):
-        self.texts.append(text)
-        return self._random.standard_normal(64, np.float32)
 
 
 def fill(store, identity="model"):

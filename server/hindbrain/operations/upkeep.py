@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Iterator
 
 from hindbrain.base.errors import UnreachableError
 from hindbrain.base.log import describe_failure, log
@@ -30,6 +31,7 @@ class Upkeep(threading.Thread):
         self._next_join = 0.0
         self._joined_at_drawer = ""
         self._scan: Scan | None = None
+        self._embedding: Iterator[int] | None = None
 
     def stop(self) -> bool:
         """False if the thread is in something that cannot be interrupted, such as a download."""
@@ -91,6 +93,10 @@ class Upkeep(threading.Thread):
 
         try:
             with embedding_lock(palace).acquire(blocking=False), palace.store.vectors.turn() as is_mine:
-                return is_mine and bool(next(embed_pending(palace.store, embedder, threads=1), 0))
+                if not is_mine:
+                    return False
+                batches = self._embedding or embed_pending(palace.store, embedder, threads=1)
+                self._embedding = batches if next(batches, 0) else None
+                return self._embedding is not None
         except Timeout:
             return False

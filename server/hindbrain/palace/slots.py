@@ -56,3 +56,8 @@ def deleted_by(drawer_id: str) -> Slot[str]:
 def dropped_at(source: str) -> Slot[str]:
     """When a project file's parts were dropped, because it was gone or ignored."""
     return Slot(f"dropped:{make_id(source)}", str)
+
+
+def first_without_vector(model: str) -> Slot[int]:
+    """The first passage that was pending when this model's vectors were last stored; 0 if none was."""
+    return Slot(f"first_without_vector:{make_id(model)}", _number)

@@ -3,11 +3,14 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 
 from hindbrain.palace.store import Store
 from hindbrain.search.embedder import Embedder, as_int8, sign_bits
 
 BATCH = 64
+_LISTED = 300 * BATCH
+_TEXTS_REMEMBERED = 2_000
 _MOST_THREADS = 8
 # A search embeds a backlog this small by itself, so that a note is found by meaning as soon as it is added.
 _EMBEDDED_BY_A_SEARCH = 16
@@ -19,24 +22,46 @@ def all_cores() -> int:
 
 
 def embed_pending(store: Store, embedder: Embedder, threads: int) -> Iterator[int]:
-    """Work through the backlog, yielding the size of each batch once it is stored."""
+    """Work through the backlog, the newest text first, yielding the size of each batch once it is stored."""
+
+    @lru_cache(_TEXTS_REMEMBERED)  # Plans and stock phrases are said again and again.
+    def packed(text: str) -> tuple[bytes, bytes]:
+        vector = embedder.embed(text)
+        return as_int8(vector), sign_bits(vector)
+
     with ThreadPoolExecutor(threads) as pool:
         each = pool.map if threads > 1 else map
-        while True:
-            generation = store.index.generation()
-            if not (passages := store.vectors.pending(embedder.identity, BATCH)):
-                return
-            rows = store.vectors.carried(embedder.identity, [passage.number for passage in passages])
+        for generation, batch in _batches(store, embedder.identity):
+            rows = store.vectors.carried(embedder.identity, batch)
             carried = {row[0] for row in rows}
-            new = [passage for passage in passages if passage.number not in carried]
-            vectors = each(embedder.embed, [passage.text for passage in new])
-            rows += [(p.number, as_int8(v), sign_bits(v)) for p, v in zip(new, vectors, strict=True)]
+            new = store.index.passages([number for number in batch if number not in carried])
+            vectors = each(packed, [passage.text for passage in new.values()])
+            rows += [(number, *vector) for number, vector in zip(new, vectors, strict=True)]
             with store.writing(durable=False):
                 # A reindex in the meantime gave these numbers to other passages.
                 if store.index.generation() != generation:
                     continue
                 store.vectors.put(embedder.identity, rows)
-            yield len(passages)
+            yield len(batch)
+
+
+def _batches(store: Store, model: str) -> Iterator[tuple[str, list[int]]]:
+    """Each with the index's generation. Listing the backlog is slow, so a list serves until the index changes."""
+
+    def state() -> tuple[str, int]:
+        return store.index.generation(), store.index.last_passage()
+
+    while True:
+        listed_at = state()
+        if not (backlog := store.vectors.newest_pending(model, _LISTED)):
+            return
+        for start in range(0, len(backlog), BATCH):
+            batch = backlog[start : start + BATCH]
+            done_by_others = dict(store.vectors.get(model, batch))
+            if batch := [number for number in batch if number not in done_by_others]:
+                yield listed_at[0], batch
+            if state() != listed_at:
+                break
 
 
 def catch_up(store: Store, embedder: Embedder | None) -> bool:

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,22 +35,17 @@ class Embedder:
     """
 
     def __init__(self, files: ModelFiles) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_cpu_mem_arena = False
-        options.log_severity_level = 4
         self.identity = files.identity()
         self._is_default = files.name == DEFAULT_MODEL
         self._settings = files.settings()
-        self._session = onnxruntime.InferenceSession(files.weights, options, providers=["CPUExecutionProvider"])
+        with ThreadPoolExecutor(1) as pool:  # Both libraries let other threads run while they load.
+            tokenizer = pool.submit(lambda: Tokenizer.from_file(files.tokenizer).compile())
+            self._session = _session_of(files.weights)
+        self._tokenizer = tokenizer.result()
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._output = self._session.get_outputs()[0].name
-        self._tokenizer = Tokenizer.from_file(files.tokenizer).compile()
         self._truncation = Truncation(self._settings.max_tokens)
         self.languages = Languages(self._tokenizer)
 
@@ -78,6 +75,18 @@ class Embedder:
             output = _POOLINGS[self._settings.pooling](output)
         vector: Vector = output.astype(np.float32)
         return vector / np.float32(np.linalg.norm(vector) or 1)
+
+
+def _session_of(weights: str) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would keep a plan for each length of text.
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
 
 def as_int8(vector: Vector) -> bytes:

@@ -46,6 +46,13 @@ class Model:
                     self._failure = f"The model at {files.weights} does not load ({cause}). Remove it or name another."
             return self._embedder
 
+    def start_loading(self) -> None:
+        """On another core, so that a command's own start goes on beside it."""
+        if self._files():
+            import numpy  # noqa: F401  # Here, since two threads must not both be the first to import it.
+
+            threading.Thread(target=self.embedder, name="model").start()
+
     def _files(self) -> model_files.ModelFiles | None:
         return model_files.locate(self.name) if self._can_run else None
 

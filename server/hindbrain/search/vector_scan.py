@@ -23,6 +23,7 @@ class VectorScan:
         self._store = store
         self.model = model
         self._count = 0
+        self._whole_to = 0
         self._passages: Numbers = np.zeros(0, np.int32)
         self._words: NDArray[np.uint64] | None = None  # One row for each 64 bits of a sketch.
 
@@ -65,8 +66,10 @@ class VectorScan:
         return near if len(near) > _FROM_AN_INDEX * 3 // 4 else None
 
     def _refresh(self, width: int) -> None:
-        last = int(self._passages[self._count - 1]) if self._count else 0
-        count, packed = self._store.vectors.sketches(self.model, last)
+        # While a backlog is worked through, sketches arrive in any order, so that stretch is read again.
+        whole_to = self._store.vectors.whole_to(self.model)
+        start = int(np.searchsorted(self._passages[: self._count], np.int32(self._whole_to), "right"))
+        count, packed = self._store.vectors.sketches(self.model, self._whole_to)
         if not count:
             return
         record = np.dtype([("passage", "<u4"), ("words", "<u8", (width,))])
@@ -75,7 +78,7 @@ class VectorScan:
         records = np.frombuffer(packed, record)
         if np.any(records["passage"][1:] < records["passage"][:-1]):
             records = records[np.argsort(records["passage"])]
-        start, self._count = self._count, self._count + count
+        self._count, self._whole_to = start + count, whole_to
         self._passages = grown(self._passages, self._count)
         self._words = grown(np.zeros((width, 0), np.uint64) if self._words is None else self._words, self._count)
         self._passages[start : self._count] = records["passage"]

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 from hindbrain.palace.records import Passage
-from hindbrain.palace.slots import INDEX_BUILT_TO
+from hindbrain.palace.slots import INDEX_BUILT_TO, first_without_vector
 from hindbrain.palace.sql.database import CARRIED, Database, Row, one, rows_for
 from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, drawer_of
 from hindbrain.palace.sql.ledger import LedgerTables
@@ -14,6 +14,7 @@ SELECT_PASSAGES = f"SELECT {COLUMNS}, p.num, p.start, p.stop FROM passages p JOI
 # compact table, and keeps each model's vectors together and in order.
 _SLOTS = 1 << 32
 _CHECKED_VECTORS = 1_000
+_PENDING = "p.wants_vector = 1 AND p.num > ? AND NOT EXISTS (SELECT 1 FROM sketches s WHERE s.slot = ? + p.num)"
 
 
 def passage_of(row: Row) -> Passage:
@@ -36,16 +37,31 @@ class Vectors:
         self._ledger = ledger
 
     def pending(self, model: str, limit: int) -> list[Passage]:
-        """The oldest passages that have no vector of this model yet."""
-        sql = f"{SELECT_PASSAGES} WHERE p.wants_vector = 1 AND p.num > ? ORDER BY p.num LIMIT ?"
-        return [passage_of(row) for row in self._database.rows(sql, [self._last_embedded(model), limit])]
+        """The first passages that have no vector of this model yet."""
+        sql = f"{SELECT_PASSAGES} WHERE {_PENDING} ORDER BY p.num LIMIT ?"
+        return [passage_of(row) for row in self._database.rows(sql, [*self._pending_range(model), limit])]
+
+    def newest_pending(self, model: str, limit: int) -> list[int]:
+        """The numbers of those that were said last. Unlike `pending`, it goes through the whole backlog."""
+        sql = (
+            f"SELECT p.num FROM passages p CROSS JOIN drawers d WHERE d.num = p.drawer AND {_PENDING}"
+            " ORDER BY d.said_at DESC, p.num LIMIT ?"
+        )
+        return [number for (number,) in self._database.rows(sql, [*self._pending_range(model), limit])]
 
     def count_pending(self, model: str) -> int:
-        sql = "SELECT count(*) FROM passages WHERE wants_vector = 1 AND num > ?"
-        return int(one(self._database, sql, [self._last_embedded(model)]))
+        return int(one(self._database, f"SELECT count(*) FROM passages p WHERE {_PENDING}", self._pending_range(model)))
+
+    def whole_to(self, model: str) -> int:
+        """No passage up to this one is pending. Later ones get their vectors in any order."""
+        first = self._first_slot(model)
+        last = one(self._database, "SELECT max(slot) FROM vectors WHERE slot > ? AND slot < ?", [first, first + _SLOTS])
+        # Read second, so that a batch which opens a gap between the two reads is noticed.
+        gap = self._ledger.value(first_without_vector(model))
+        return min(int(last) - first, (gap or _SLOTS) - 1) if last else 0
 
     def put(self, model: str, vectors: Sequence[tuple[int, bytes, bytes]]) -> None:
-        """Rows of passage, int8 vector and sign bits, for a batch that `pending` gave."""
+        """Rows of passage, int8 vector and sign bits."""
         with self._database.writing(durable=False):
             if vectors and not self._first_slot(model):
                 self._database.rows(
@@ -53,7 +69,7 @@ class Vectors:
                     [model],
                 )
                 self._database.index_sketches(self._slots(model), len(vectors[0][2]))
-            first = self._first_slot(model)
+            was_whole_to, first = self._pending_range(model)
             # A passage that was forgotten while its vector was being computed must not leave one behind.
             sql = "SELECT num FROM passages WHERE num IN ({})"
             alive = {number for (number,) in rows_for(self._database, sql, [row[0] for row in vectors])}
@@ -66,7 +82,10 @@ class Vectors:
                 "INSERT INTO sketches (slot, data) VALUES (?, ?) ON CONFLICT DO NOTHING",
                 [(first + passage, struct.pack("<I", passage) + bits) for passage, _, bits in kept],
             )
-            if self._is_carrying() and self._ledger.value(INDEX_BUILT_TO) < 0 and not self.pending(model, 1):
+            sql = f"SELECT p.num FROM passages p WHERE {_PENDING} ORDER BY p.num LIMIT 1"
+            gap = one(self._database, sql, [was_whole_to, first])
+            self._ledger.set_value(first_without_vector(model), gap)
+            if not gap and self._is_carrying() and self._ledger.value(INDEX_BUILT_TO) < 0:
                 self.drop_carried()
 
     def carry(self) -> None:
@@ -128,10 +147,9 @@ class Vectors:
     def are_sound(self) -> bool:
         """Every vector has its model and its sketch, none is missing from a run, and a sample agree in their signs."""
         with self._database.writing(durable=False):
-            total = 0
-            for (model,) in self._database.rows("SELECT name FROM vector_models"):
-                sql = "SELECT count(*) FROM passages WHERE wants_vector = 1 AND num <= ?"
-                total += one(self._database, sql, [self._last_embedded(model)])
+            wanted = one(self._database, "SELECT count(*) FROM passages WHERE wants_vector = 1")
+            models = self._database.rows("SELECT name FROM vector_models")
+            total = sum(wanted - self.count_pending(model) for (model,) in models)
             if any(one(self._database, f"SELECT count(*) FROM {table}") != total for table in ("vectors", "sketches")):
                 return False
         sql = "SELECT s.slot, v.data, s.data FROM sketches s JOIN vectors v ON v.slot = s.slot WHERE s.slot % ? = 0"
@@ -148,8 +166,6 @@ class Vectors:
         """0 for a model that has no vectors, whose range is then empty."""
         return int(one(self._database, "SELECT num FROM vector_models WHERE name = ?", [model]) or 0) * _SLOTS
 
-    def _last_embedded(self, model: str) -> int:
-        """Passages get their vectors in order, so all after this one are pending."""
-        first = self._first_slot(model)
-        last = one(self._database, "SELECT max(slot) FROM vectors WHERE slot > ? AND slot < ?", [first, first + _SLOTS])
-        return int(last) - first if last else 0
+    def _pending_range(self, model: str) -> list[int]:
+        """The parameters of `_PENDING`."""
+        return [self.whole_to(model), self._first_slot(model)]
