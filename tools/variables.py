@@ -56,6 +56,7 @@ READ: dict[str, dict[str, str]] = {
 SET: dict[str, str] = {
     "MM_SCRIPT MM_LIBRARY PYTHONDONTWRITEBYTECODE": "A script's test",
     "PYTHONIOENCODING PWD": "Scripts and their tests",
+    "PYTHONSAFEPATH": "The workers of `mine`, so that they import nothing from the working folder",
     "HF_HUB_DISABLE_TELEMETRY HF_HUB_VERBOSITY ORT_DISABLE_TELEMETRY OPENBLAS_NUM_THREADS": (
         "Its own libraries, unless you have set them"
     ),

@@ -3,17 +3,19 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from itertools import chain, islice
 from typing import NotRequired
 
 from hindbrain.base import limits
+from hindbrain.base.cores import usable_cores
 from hindbrain.base.errors import HindbrainError
 from hindbrain.base.project import find_project, is_in_any
 from hindbrain.base.redaction.redactor import PRIVATE
 from hindbrain.base.text import counted
 from hindbrain.hosts.registry import hosts_with_history
 from hindbrain.ingest.chats.amendments import judge_old_calls
-from hindbrain.ingest.chats.capture import Capture, CaptureOptions
+from hindbrain.ingest.chats.capture import Capture, CaptureOptions, ReadAhead, no_read_ahead, readings_due
 from hindbrain.ingest.plan import MODES, Job, plan_history, plan_path
 from hindbrain.ingest.tally import Tally
 from hindbrain.operations.backups import back_up_if_due
@@ -27,6 +29,8 @@ from hindbrain.scripts.suggest import scan
 _NOUNS = {"message": "message", "tool": "tool call", "file": "file part"}
 _PATHS_IN_TEXT = 5
 _PROBLEMS_IN_TEXT = 20
+_BYTES_WORTH_WORKERS = 8_000_000  # Less is read in about the time that they take to start.
+_MOST_WORKERS = 3  # The one writer cannot keep up with more.
 
 
 class MineReply(Done):
@@ -67,14 +71,17 @@ def mine(
         judge_old_calls(session.store, session.writer)
     sizes = [_size(path) for job in jobs for path in job.files]
     total, done, files_done = sum(sizes), 0, 0
-    for bytes_read in chain.from_iterable(_run(session, job, wing, dry_run, tally) for job in jobs):
-        size = sizes[files_done]
-        progress("Reading", done + min(bytes_read or size, size), total)
-        if not bytes_read:
-            done, files_done = done + size, files_done + 1
-            if 0 < limit <= tally.files_read and files_done < len(sizes):
-                tally.note("It stopped at the limit of files. Mine again to go on.")
-                break
+    options = CaptureOptions(wing, exclude=session.settings.exclude, dry_run=dry_run)
+    with ExitStack() as stack:
+        read_ahead = no_read_ahead if dry_run or limit else _start_workers(session, jobs, options, stack)
+        for bytes_read in chain.from_iterable(_run(session, job, options, tally, read_ahead) for job in jobs):
+            size = sizes[files_done]
+            progress("Reading", done + min(bytes_read or size, size), total)
+            if not bytes_read:
+                done, files_done = done + size, files_done + 1
+                if 0 < limit <= tally.files_read and files_done < len(sizes):
+                    tally.note("It stopped at the limit of files. Mine again to go on.")
+                    break
     progress("Finishing", 0, 1)
     if not dry_run and tally.files_read:
         _join_projects(session, tally)
@@ -160,11 +167,20 @@ def _real_path(session: Session, path: str) -> str:
     return real
 
 
-def _run(session: Session, job: Job, wing: str, dry_run: bool, tally: Tally) -> Iterator[int]:
+def _start_workers(session: Session, jobs: Sequence[Job], options: CaptureOptions, stack: ExitStack) -> ReadAhead:
+    paths = dict.fromkeys(path for job in jobs if job.mode == "convos" for path in job.files)
+    due = list(readings_due(paths, session.store, options))
+    if usable_cores() < 2 or sum(size for _, size in due) < _BYTES_WORTH_WORKERS:
+        return no_read_ahead
+    from hindbrain.ingest.chats.workers import Workers
+
+    return Workers(due, session.writer.preparer(), min(usable_cores(), _MOST_WORKERS), stack).events_of
+
+
+def _run(session: Session, job: Job, options: CaptureOptions, tally: Tally, read_ahead: ReadAhead) -> Iterator[int]:
     """Yields how much of a file is read, and then 0 once that file is done."""
     if job.mode == "convos":
-        options = CaptureOptions(wing, exclude=session.settings.exclude, dry_run=dry_run)
-        capture = Capture(session.store, session.writer, tally, options)
+        capture = Capture(session.store, session.writer, tally, options, read_ahead)
         for path in job.files:
             yield from filter(None, capture.transcript(path))
             yield 0
@@ -172,13 +188,13 @@ def _run(session: Session, job: Job, wing: str, dry_run: bool, tally: Tally) -> 
     if job.mode == "git":
         from hindbrain.ingest.commits.commit_capture import CommitCapture
 
-        commits = CommitCapture(session.store, session.writer, tally, job.folder, wing, dry_run)
+        commits = CommitCapture(session.store, session.writer, tally, job.folder, options.wing, options.dry_run)
         yield from (max(1, int(share * _size(job.folder))) for share in commits.history())
         yield 0
         return
     from hindbrain.ingest.files.file_capture import FileCapture
 
-    files = FileCapture(session.store, session.writer, tally, job.folder, wing, dry_run)
+    files = FileCapture(session.store, session.writer, tally, job.folder, options.wing, options.dry_run)
     files.drop(job.gone)
     for path in job.files:
         files.file(path)

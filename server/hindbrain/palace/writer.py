@@ -37,18 +37,19 @@ class Prepared(NamedTuple):
     entries: list[IndexEntry]
 
 
-class Writer:
-    def __init__(self, store: Store, allow: Sequence[str] = ()) -> None:
-        self._store = store
+class Preparer:
+    """The part of writing that needs no store, so another process can do it."""
+
+    def __init__(self, allow: Sequence[str], forgotten: Sequence[str]) -> None:
         self._allow = tuple(allow)
         self._clean_labels: dict[str, str] = {}
-        self._forgotten: ForgottenTexts | None = None
+        self._forgotten = ForgottenTexts(forgotten)
         self.taken_out: Counter[str] = Counter()  # What redaction has removed so far, by its marker.
 
     def clean(self, text: str, kind: str = "") -> str:
         """`kind` is that of the drawer whose text this is."""
         cleaned = redactor.clean(text, self._allow, is_code=kind in ("file", "tool"))
-        cleaned = (self._forgotten or self._read_forgotten()).clean(cleaned)
+        cleaned = self._forgotten_texts().clean(cleaned)
         if cleaned != text:
             self.taken_out += redactor.markers_in(cleaned) - redactor.markers_in(text)
         return cleaned
@@ -62,6 +63,31 @@ class Writer:
             drawer = tool_calls.with_result(drawer, self.clean(result, drawer.kind))
         drawer = judged(drawer)
         return Prepared(drawer, index_entries(drawer))
+
+    def preparer(self) -> "Preparer":
+        """One with the same rules, that has taken nothing out yet."""
+        return Preparer(self._allow, self._forgotten_texts().keys)
+
+    def _forgotten_texts(self) -> ForgottenTexts:
+        return self._forgotten
+
+    def _clean_string(self, text: str, kind: str) -> str:
+        return self.clean(text, kind) if kind else self.clean_label(text)
+
+    def clean_label(self, label: str) -> str:
+        cleaned = self._clean_labels.get(label)
+        if cleaned is None:
+            if len(self._clean_labels) > 1_000:
+                self._clean_labels.clear()
+            cleaned = self._clean_labels[label] = self.clean(label)
+        return cleaned
+
+
+class Writer(Preparer):
+    def __init__(self, store: Store, allow: Sequence[str] = ()) -> None:
+        super().__init__(allow, ())
+        self._store = store
+        self._has_read_forgotten = False
 
     def unseen(self, ids: Sequence[str]) -> set[str]:
         """Those of `ids` that are neither stored nor forgotten."""
@@ -254,9 +280,13 @@ class Writer:
         bans = {(t.kind, t.key) for t in tombstones if t.kind in ("conversation", "source")}
         return [thread for thread in self._store.drawers.threads(Filter()) if ban_on(thread) in bans] if bans else []
 
+    def _forgotten_texts(self) -> ForgottenTexts:
+        return self._forgotten if self._has_read_forgotten else self._read_forgotten()
+
     def _read_forgotten(self) -> ForgottenTexts:
         keys = self._store.ledger.forgotten_texts()
-        if self._forgotten is None or self._forgotten.keys != keys:
+        self._has_read_forgotten = True
+        if self._forgotten.keys != keys:
             self._forgotten = ForgottenTexts(keys)
             self._clean_labels.clear()
         return self._forgotten
@@ -271,17 +301,6 @@ class Writer:
     def _present_name(self, wing: str) -> str:
         """A record from another palace may have a name that the wing has since lost."""
         return self._store.wings.find(self.clean_label(wing)) or self.clean_label(wing)
-
-    def _clean_string(self, text: str, kind: str) -> str:
-        return self.clean(text, kind) if kind else self.clean_label(text)
-
-    def clean_label(self, label: str) -> str:
-        cleaned = self._clean_labels.get(label)
-        if cleaned is None:
-            if len(self._clean_labels) > 1_000:
-                self._clean_labels.clear()
-            cleaned = self._clean_labels[label] = self.clean(label)
-        return cleaned
 
 
 def _only_completes(new: Drawer, old: Drawer) -> bool:

@@ -54,10 +54,23 @@ def test_a_session_is_found_with_its_title_and_a_fork_doubles_nothing(home, sess
     assert {(c.title, c.folder) for c in session.store.conversations.all()} >= {("Ferry", "/projects/app")}
 
 
-def test_pi_keeps_each_call_of_a_model_that_uses_one_id_again(home, session):
-    records = json.loads(re.sub(r"call_\d+", "call_0", json.dumps(pi(run("make a", "A"), run("make b", "B")))))
-    for count in (4, 5):
-        write(home / ".pi/agent/sessions/--app--/1.jsonl", records[:count])
+@pytest.mark.parametrize(("build", "folder"), [(pi, ".pi/agent/sessions/--app--"), (qwen, ".qwen/projects/-app/chats")])
+def test_each_call_is_kept_of_a_model_that_uses_one_id_again(home, session, build, folder):
+    records = json.loads(re.sub(r"call_\d+", "call_0", json.dumps(build(run("make a", "A"), run("make b", "B")))))
+    for written in (records[:-1], records):
+        write(home / folder / "1.jsonl", written)
+        drawers = mined(session)
+    assert [drawer.text for drawer in drawers] == ["$ make a\n\nA", "$ make b\n\nB"]
+
+
+def test_cline_keeps_each_call_of_a_model_that_uses_one_id_again(home, session):
+    messages = []
+    for name in "ab":
+        call = {"type": "tool_use", "id": "call_0", "name": "execute_command", "input": {"command": f"make {name}"}}
+        result = {"type": "tool_result", "tool_use_id": "call_0", "content": name.upper()}
+        messages += [message("assistant", call), message("user", result)]
+    for written in (messages[:-1], messages):
+        task(home, "rooveterinaryinc.roo-cline", ROO_TASK, *written)
         drawers = mined(session)
     assert [drawer.text for drawer in drawers] == ["$ make a\n\nA", "$ make b\n\nB"]
 

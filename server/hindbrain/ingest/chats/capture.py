@@ -1,7 +1,7 @@
 """Files a transcript's events as drawers: incrementally, repeatably, and safely beside other processes."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -32,7 +32,7 @@ from hindbrain.palace.copies import Copies
 from hindbrain.palace.records import Bookmark, Conversation, Details, Drawer, Kind, conversation_key, make_id
 from hindbrain.palace.store import Store
 from hindbrain.palace.tool_calls import call_of, has_result, without_result
-from hindbrain.palace.writer import Writer
+from hindbrain.palace.writer import Prepared, Preparer, Writer
 
 ROOM = "conversations"
 EXCLUDED = "its folder is in capture.exclude"
@@ -54,19 +54,53 @@ class _Draft(NamedTuple):
     result: ToolResult | None = None
     original: tuple[str, str] | None = None  # For a certain copy: its id in its parent, and the parent's key.
 
+    @property
+    def basis(self) -> object:
+        """All that preparing it depends on, which is all but its id and wing."""
+        return self.drawer[2:], self.result and self.result.output
+
+    def prepared_by(self, preparer: Preparer) -> Prepared:
+        return preparer.prepare(self.drawer, self.result.output if self.result else None)
+
+
+class Reading(NamedTuple):
+    """What is to be read of a transcript. Two that are equal give the same events."""
+
+    path: str
+    signature: str
+    resume: str
+
+
+class Ready(dict[str, tuple[object, Prepared]]):
+    """Drawers that were prepared ahead, by id, each with the draft that it came from."""
+
+
+# Gives what `prepared_ahead` made of a reading, if another process has taken it on.
+ReadAhead = Callable[[Reading], Iterable[Event | Ready] | None]
+
+
+def no_read_ahead(reading: Reading) -> None:
+    return None
+
 
 class Capture:
-    def __init__(self, store: Store, writer: Writer, tally: Tally, options: CaptureOptions) -> None:
+    def __init__(
+        self,
+        store: Store,
+        writer: Writer,
+        tally: Tally,
+        options: CaptureOptions,
+        read_ahead: ReadAhead = no_read_ahead,
+    ) -> None:
+        self._read_ahead = read_ahead
+        self._ready = Ready()
         self._store = store
         self._writer = writer
         self._tally = tally
         self._options = options
         self._conversations = OpenConversations(store, writer, options.wing, options.folder, options.dry_run)
         self._is_excluded = lru_cache(_MOST_REMEMBERED)(lambda folder: is_in_any(folder, options.exclude))
-        # A bookmark's signature ends with what was left out: `|long`, or `|` and a hash of the excluded folders.
-        # A capture that would not leave the same out reads the file again from its start.
         self._exclusion = make_id(*options.exclude)
-        self._same_omissions = {self._exclusion, *[_TOO_LONG] * (options.longest < float("inf"))}
         self._counted_in_dry_run: set[str] = set()
         self._awaiting_result: set[str] = set()
         self._is_kept_as_excluded = False
@@ -78,21 +112,21 @@ class Capture:
         try:
             status = os.stat(path)
             current = transcript_signature(path, status)
-            bookmark = self._store.ledger.bookmark(source)
-            signature, *omissions = (bookmark.signature if bookmark else "").split("|")
-            if not bookmark or bookmark.kind != "transcript" or not self._same_omissions.issuperset(omissions):
-                bookmark = Bookmark(source, "transcript", "")
-            elif signature == current:
+            bookmark = _bookmark_of(source, self._store, self._options)
+            if _covers(bookmark, current):
                 self._tally.files_unchanged += 1
                 self._note_if_elsewhere(bookmark.wing)
                 return
-            yield from self._file(read_transcript(path, bookmark.resume), bookmark, status, current)
+            events = self._read_ahead(Reading(path, current, bookmark.resume)) or read_transcript(path, bookmark.resume)
+            yield from self._file(events, bookmark, status, current)
         except OSError as error:
             self._tally.skip(path, (error.strerror or "cannot be read").lower())
         except Unreadable as reason:
             self._tally.skip(path, str(reason))
 
-    def _file(self, events: Iterable[Event], bookmark: Bookmark, status: os.stat_result, current: str) -> Iterator[int]:
+    def _file(
+        self, events: Iterable[Event | Ready], bookmark: Bookmark, status: os.stat_result, current: str
+    ) -> Iterator[int]:
         drafts: dict[str, _Draft] = {}
         said_at = times.stamp_of(status.st_mtime) or times.now()
         why_empty = "" if bookmark.resume else "a transcript with no messages"
@@ -101,7 +135,9 @@ class Capture:
         # Some transcripts tell their folder only by where they are kept, and it may be gone.
         self._is_kept_as_excluded = is_filed_under_any(bookmark.path, self._options.exclude)
         for event in events:
-            if isinstance(event, Problem):
+            if isinstance(event, Ready):
+                self._ready = event
+            elif isinstance(event, Problem):
                 self._tally.problem(bookmark.path, event.place, event.reason)
             elif isinstance(event, LeftOut):
                 self._tally.left_out[event.reason] += 1
@@ -172,11 +208,7 @@ class Capture:
             completed = unseen & self._counted_in_dry_run
             self._counted_in_dry_run |= unseen
         else:
-            prepared = [
-                self._writer.prepare(drawer, result.output if result else None)
-                for drawer, result, _ in drafts.values()
-                if drawer.id in unseen
-            ]
+            prepared = [self._prepared(draft) for key, draft in drafts.items() if key in unseen]
             with self._store.writing(durable=False):
                 copies = self._copies(drafts, unseen)
                 added = copies.store(prepared)
@@ -196,6 +228,14 @@ class Capture:
             self._awaiting_result.clear()
         self._awaiting_result |= {d.id for d in added if d.kind == "tool" and not has_result(d)}
         drafts.clear()
+
+    def _prepared(self, draft: _Draft) -> Prepared:
+        """What was prepared ahead rests on guesses, so it serves only for the very same draft."""
+        basis, ready = self._ready.get(draft.drawer.id, (None, None))
+        if not ready or basis != draft.basis:
+            return draft.prepared_by(self._writer)
+        wing = self._writer.clean_label(draft.drawer.wing)
+        return Prepared(ready.drawer._replace(wing=wing, changed_at=times.precise_now()), ready.entries)
 
     def _copies(self, drafts: dict[str, _Draft], unseen: set[str]) -> Copies:
         originals = {key: draft.original for key, draft in drafts.items() if draft.original}
@@ -240,6 +280,69 @@ class Capture:
     def _note_if_elsewhere(self, wing: str) -> None:
         if self._options.wing and names.fold(wing) != names.fold(self._options.wing):
             self._tally.note(f"Conversations that were first captured into the wing {wing} stay there.")
+
+
+def readings_due(paths: Iterable[str], store: Store, options: CaptureOptions) -> Iterator[tuple[Reading, int]]:
+    """What a capture would read now, each with about how many bytes that is."""
+    for path in paths:
+        try:
+            status = os.stat(path)
+            current = transcript_signature(path, status)
+        except OSError:
+            continue  # The capture reports it.
+        if not _covers(bookmark := _bookmark_of(path, store, options), current):
+            left = status.st_size - resume_points.bytes_done(bookmark.resume)
+            yield Reading(path, current, bookmark.resume), left if left >= 0 else status.st_size
+
+
+def prepared_ahead(reading: Reading, preparer: Preparer) -> Iterator[list[Event | Ready]]:
+    """A reading's events in batches, each led by its drawers as a capture is likely to draft them. It needs no store."""
+    events: list[Event | Ready] = []
+    drafts: dict[str, _Draft] = {}
+    conversations: dict[tuple[str, str], Conversation] = {}
+    said_at = times.stamp_of(os.stat(reading.path).st_mtime) or times.now()
+    try:
+        for event in read_transcript(reading.path, reading.resume):
+            events.append(event)
+            if isinstance(event, Content):
+                key, said_at = event.origin[:2], event.said_at or said_at
+                if key not in conversations or not conversations[key].folder:
+                    conversations[key] = Conversation(*key, folder=event.origin.cwd)
+                _collect(drafts, event, _drawer_of(event, conversations[key], said_at, reading.path))
+            if isinstance(event, Checkpoint | Rewound) or len(drafts) >= _LARGEST_BATCH:
+                yield [_ready(drafts, preparer), *events]
+                events, drafts = [], {}
+    except (OSError, Unreadable):
+        yield events
+        raise
+    yield events
+
+
+def _ready(drafts: dict[str, _Draft], rules: Preparer) -> Ready:
+    ready, preparer = Ready(), rules.preparer()
+    for key, draft in drafts.items():
+        prepared = draft.prepared_by(preparer)
+        if preparer.taken_out:
+            preparer = rules.preparer()  # The writer does this one again, and counts its secrets if it stores it.
+        else:
+            ready[key] = draft.basis, prepared
+    return ready
+
+
+def _bookmark_of(source: str, store: Store, options: CaptureOptions) -> Bookmark:
+    """A signature ends with what was left out: `|long`, or `|` and a hash of the excluded folders.
+
+    A capture that would not leave the same out reads the file again from its start.
+    """
+    bookmark = store.ledger.bookmark(source)
+    same_omissions = {make_id(*options.exclude), *[_TOO_LONG] * (options.longest < float("inf"))}
+    if bookmark and bookmark.kind == "transcript" and same_omissions.issuperset(bookmark.signature.split("|")[1:]):
+        return bookmark
+    return Bookmark(source, "transcript", "")
+
+
+def _covers(bookmark: Bookmark, signature: str) -> bool:
+    return bookmark.signature.partition("|")[0] == signature
 
 
 def _is_last_word(result: ToolResult | None, stored: Drawer) -> bool:

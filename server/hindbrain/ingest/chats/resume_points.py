@@ -44,6 +44,12 @@ def load(resume: str | None, file: IO[bytes]) -> ResumePoint | None:
     return None
 
 
+def bytes_done(resume: str) -> int:
+    """Without checking that it fits the file."""
+    done = resume.rpartition(",")[2].removesuffix("]")
+    return int(done) if done.isdecimal() else 0
+
+
 def save_marks(marks: set[str]) -> str:
     """A database has no offsets. Its resume text lists what has been read instead."""
     return _MARKS + " ".join(sorted(marks))

@@ -79,13 +79,15 @@ class DrawerTable:
 
     def reposition(self, drawer: Drawer) -> None:
         with self._database.writing():
+            sql = f"SELECT {COLUMNS}, d.num FROM drawers d {JOINS} WHERE d.id = ?"
+            rows = self._database.rows(sql, [drawer.id])
             self._database.rows(
                 "UPDATE drawers SET position = ?, details = ?, changed_at = ? WHERE id = ?",
                 [drawer.position, details_of(drawer), drawer.changed_at, drawer.id],
             )
             self._for_aliases(_ADD_ALIAS, [drawer])
-            number = one(self._database, "SELECT num FROM drawers WHERE id = ?", [drawer.id])
-            derive_fixes(self._database, stretches_of(self._database, [number]))
+            moved = [row[-1] for row in rows if _standing(drawer_of(row)) != _standing(drawer)]
+            derive_fixes(self._database, stretches_of(self._database, moved))
 
     def get(self, ids: Sequence[str]) -> dict[str, Drawer]:
         return {row[0]: drawer_of(row) for row in rows_for(self._database, SELECT + " WHERE d.id IN ({})", ids)}
@@ -281,3 +283,8 @@ class DrawerTable:
                 [number, *key, drawer.source],
             )
         return int(number)
+
+
+def _standing(drawer: Drawer) -> object:
+    """What `reposition` can change of all that fixes are derived from. Mostly a drawer only gains a copy's id."""
+    return drawer.position, drawer.without_details("aliases").details

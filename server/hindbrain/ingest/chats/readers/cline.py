@@ -73,7 +73,8 @@ class _Task(BaseReader):
         self._written_call = ""
         for block in blocks:
             if block.get("type") == "tool_use":
-                yield from self._call(text_field(block, "id"), text_field(block, "name"), block.get("input"))
+                key = self.occurrences.key("tool", text_field(block, "id"))  # Some models use an id again.
+                yield from self._call(key, text_field(block, "name"), block.get("input"))
             elif block.get("type") == "text":
                 text, tool, arguments = cline_text.split_reply(text_field(block, "text"))
                 yield from self.message_without_id("assistant", text)
@@ -108,7 +109,7 @@ class _Task(BaseReader):
                     self.origin = self.origin._replace(cwd=cwd)
         for block in blocks:
             if block.get("type") == "tool_result":
-                yield from self._results(text_field(block, "tool_use_id"), block)
+                yield from self._results(self.occurrences.last_key("tool", text_field(block, "tool_use_id")), block)
             elif block.get("type") == "image":
                 yield LeftOut(injected.MEDIA)
         follows_result = any(block.get("type") == "tool_result" for block in blocks)

@@ -57,7 +57,8 @@ class Reader(BaseReader):
             yield from self.message(_key(record, "".join(texts)), "assistant", "".join(texts))
         for part in parts:
             if call := part.get("functionCall"):
-                key = detail(call, "id") or _key(record, repr(call))
+                named = detail(call, "id") or _key(record, repr(call))
+                key = self.occurrences.key("tool", named)  # Some models use an id again.
                 yield from self.call(key, text_field(call, "name"), call.get("args"))
             elif answer := part.get("functionResponse"):
                 yield from self._response(record, answer)
@@ -67,7 +68,7 @@ class Reader(BaseReader):
                 yield LeftOut(injected.MEDIA)
 
     def _response(self, record: Record, answer: Record) -> Iterator[Event]:
-        key = detail(answer, "id") or detail(record, "toolCallResult", "callId")
+        key = self.occurrences.last_key("tool", detail(answer, "id") or detail(record, "toolCallResult", "callId"))
         response = object_field(answer, "response")
         output = content_text(response.get("error") or response.get("output", response))
         failed = bool(response.get("error")) or detail(record, "toolCallResult", "status") in ("error", "cancelled")
