@@ -296,7 +296,7 @@ def readings_due(paths: Iterable[str], store: Store, options: CaptureOptions) ->
 
 
 def prepared_ahead(reading: Reading, preparer: Preparer) -> Iterator[list[Event | Ready]]:
-    """A reading's events in batches, each led by its drawers as a capture is likely to draft them. It needs no store."""
+    """A reading's events in batches, each led by its drawers as a capture is likely to draft them."""
     events: list[Event | Ready] = []
     drafts: dict[str, _Draft] = {}
     conversations: dict[tuple[str, str], Conversation] = {}
