@@ -7,9 +7,11 @@ from hindbrain.base.settings import load_settings
 from hindbrain.cli.main import run
 from hindbrain.operations.drawers import get_drawer
 from hindbrain.operations.mine import mine
+from hindbrain.operations.notes import add_drawer
 from hindbrain.operations.search import search
 from hindbrain.operations.session import Palace, Session
-from hindbrain.palace.records import HOST_TITLE, Conversation
+from hindbrain.palace.records import HOST_TITLE, Conversation, Filter
+from hindbrain.search.query import parse_query
 from hindbrain.team.tokens import create_token
 from support.commands import texts_found
 from support.team_servers import Member, in_process
@@ -136,3 +138,13 @@ def test_a_team_server_takes_the_same_arguments(filled):
         assert [(hit["text"], hit["title"]) for hit in hits["results"]] == [(GAUGE[3], GAUGE[3])]
         assert [hit["text"] for hit in member.call("search", query="gauge", order="oldest")["results"]] == GAUGE
         assert member.call("get_drawer", drawer_id=TITLE)["conversation"] == MARCH
+
+
+@pytest.mark.parametrize("order", ["relevance", "newest"])
+def test_the_current_project_counts_for_more_in_any_order(session, order):
+    for wing in ("harbour", "airport"):
+        add_drawer(session, f"The gauge of the {wing} is dry.", wing=wing)
+    for project in ("harbour", "airport"):
+        found = session.palace.searcher.search(parse_query("gauge", None), Filter(), 5, None, project, order)
+        scores = {hit.passage.drawer.wing: hit.score for hit in found.hits}
+        assert scores.pop(project) > max(scores.values())

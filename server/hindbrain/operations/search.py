@@ -114,7 +114,7 @@ def find(
     found = session.palace.searcher.search(parsed, where, limit, embedder, preferred_wing, order)
     if order == "relevance" and not where.conversation:
         found = with_named_first(session.store, parsed, where, found, limit)
-    hits = _fitted(found.hits, parsed.respelt(found.mended) if found.mended else parsed, max_chars)
+    hits = _fitted(found.hits, found.query, max_chars)
     if len(hits) < len(found.hits):
         notes.append(f"{len(found.hits) - len(hits)} more hits did not fit in max_chars.")
     elif any(whole.conclusion and not cut.conclusion for whole, cut in zip(found.hits, hits, strict=True)):

@@ -1,6 +1,7 @@
 """Every passage's card, as arrays indexed by passage number, kept level with the store."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,10 +60,16 @@ class Catalog:
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size]
 
-    def refresh(self) -> None:
+    def refresh(self, alone: Callable[[], AbstractContextManager[None]] = nullcontext) -> None:
+        """Any change is made inside `alone`."""
         # In this order, a passage that goes between the two reads is caught by the next refresh.
         dropped = self._store.index.dropped(self._dropped_to)
         packed = self._store.index.cards(self.size - 1)
+        if dropped or packed:
+            with alone():
+                self._apply(packed, dropped)
+
+    def _apply(self, packed: bytes, dropped: Sequence[tuple[int, int]]) -> None:
         if len(packed) % _CARD.itemsize:
             raise DamagedIndexError("The search index is damaged. The text is safe: run `hindbrain reindex`.")
         changed = self._take(np.frombuffer(packed, _CARD)) if packed else np.zeros(0, np.intp)

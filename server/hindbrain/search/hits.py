@@ -22,12 +22,12 @@ class Hit(NamedTuple):
 
 def best_of_each_drawer(candidates: Iterable[Hit], query: Query, weights: Weights) -> list[Hit]:
     words = set(re.findall(r"\w+", query.text.lower()))
-    by_drawer: dict[str, list[Hit]] = {}
+    hits: dict[str, Hit] = {}
     for passage, score, _ in candidates:
         score *= 1 + weights.literal * _literal_share(query, passage)
         score *= 1 + weights.speaker * (_first_name(passage.drawer) in words)
-        by_drawer.setdefault(passage.drawer.id, []).append(Hit(passage, score))
-    hits = {key: max(found, key=lambda hit: hit.score) for key, found in by_drawer.items()}
+        if passage.drawer.id not in hits or score > hits[passage.drawer.id].score:
+            hits[passage.drawer.id] = Hit(passage, score)
     hits.update(_rewound_lowered(list(hits.values())))
     shown: set[str] = set()
     for passage, score, _ in best_first(hits.values()):

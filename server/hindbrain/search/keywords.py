@@ -1,8 +1,8 @@
 """BM25 over passages and over whole conversations, from a store's postings."""
 
 import math
+import threading
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,9 @@ class Postings(NamedTuple):
     counts: Scores
 
 
+_NONE_YET = (0, Postings(np.zeros(0, np.int32), np.zeros(0, np.float32)))
+
+
 class KeywordScores(NamedTuple):
     matched: Numbers
     by_passage: Scores
@@ -39,8 +42,11 @@ class KeywordScores(NamedTuple):
 
     def holding_all(self, terms: Sequence[str]) -> Numbers:
         holders = dict(zip(self.rarity, (passages for passages, _ in self.matches), strict=True))
-        found = [holders[term] for term in terms if term in holders]
-        return np.asarray(reduce(np.intersect1d, sorted(found, key=len)) if found else [], np.int32)
+        found = sorted((holders[term] for term in terms if term in holders), key=len)
+        common = np.sort(found[0]) if found else np.zeros(0, np.int32)
+        for others in found[1:]:
+            common = common[np.isin(common, others, kind="table")]
+        return common.astype(np.int32)
 
     def by_term(self, groups: Sequence[Numbers]) -> list[Scores]:
         """For each group of passages, their scores with a row for each term."""
@@ -65,6 +71,7 @@ class Keywords:
         # Common terms are slow to read and few, so they are kept, with the last passage that each covers.
         self._cache: dict[str, tuple[int, Postings]] = {}
         self._cached = 0
+        self._lock = threading.Lock()
 
     def score(self, terms: Mapping[str, float], scope: Scope) -> KeywordScores:
         """`terms` gives each term's weight."""
@@ -100,8 +107,7 @@ class Keywords:
 
     def _postings(self, term: str) -> Postings:
         last = self._catalog.size - 1
-        covered, postings = self._cache.pop(term, (0, Postings(np.zeros(0, np.int32), np.zeros(0, np.float32))))
-        self._cached -= len(postings.passages)
+        covered, postings = self._cache.get(term, _NONE_YET)
         if covered < last:
             parts = [postings]
             for mark, count in COUNT_MARKS.items():
@@ -110,11 +116,15 @@ class Keywords:
                 parts.append(Postings(found, np.full(len(found), count, np.float32)))
             postings = Postings(*(np.concatenate(column) for column in zip(*parts, strict=True)))
         if len(postings.passages) >= _WORTH_CACHING:
-            self._cache[term] = (last, postings)
-            self._cached += len(postings.passages)
+            self._keep(term, last, postings)
+        return postings
+
+    def _keep(self, term: str, covered: int, postings: Postings) -> None:
+        with self._lock:
+            self._cached += len(postings.passages) - len(self._cache.pop(term, _NONE_YET)[1].passages)
+            self._cache[term] = (covered, postings)
             while self._cached > _MOST_CACHED_POSTINGS:
                 self._cached -= len(self._cache.pop(next(iter(self._cache)))[1].passages)
-        return postings
 
 
 def _saturated(counts: Scores, relative_length: Scores, saturation: float, length_effect: float) -> Scores:

@@ -57,17 +57,12 @@ class Query(NamedTuple):
     topic: str  # The text without its dates; empty if it only asks what happened at some time.
     literals: list[str]  # In lower case; a passage that holds one exactly ranks higher.
     periods: list[Period]
+    subject: list[list[str]]  # The terms of each word that says what the query is about.
 
     @property
     def is_personal(self) -> bool:
         """Whether it asks about the user, and not about what the assistant said or how to do something."""
         return bool(_ABOUT_ME(self.text)) and not _ABOUT_YOU(self.text)
-
-    @property
-    def subject(self) -> list[list[str]]:
-        """The terms of each word that says what the query is about."""
-        words = map(content_terms, self.topic.split())
-        return [terms for terms in words if not _FRAMING_TERMS.issuperset(terms)]
 
     @property
     def sole_word_terms(self) -> list[str]:
@@ -99,7 +94,9 @@ class Query(NamedTuple):
         text, topic = (
             re.sub(r"\w+", lambda word: words.get(word[0], word[0]), each) for each in (self.text, self.topic)
         )
-        return self._replace(text=text, terms=_terms(text), topic=topic, literals=_literals(topic))
+        return self._replace(
+            text=text, terms=_terms(text), topic=topic, literals=_literals(topic), subject=_subject(topic)
+        )
 
     def weight_of(self, term: str) -> float:
         return _DATE_TERM_WEIGHT if term in self.date_terms else _FRAMING_WEIGHT if term in _FRAMING_TERMS else 1.0
@@ -115,12 +112,16 @@ def parse_query(text: str, now: datetime | None, within: Period | None = None) -
     date_terms = frozenset(terms) - analyser.count_terms(without_dates).keys()
     if (periods or within) and text.strip() and _ASKING_TERMS.issuperset(content_terms(without_dates)):
         spelled = [term for term in terms if term in date_terms]
-        return Query(text, spelled, date_terms, "", [], periods or [period for period in [within] if period])
-    return Query(text, terms, date_terms, without_dates, _literals(without_dates), periods)
+        return Query(text, spelled, date_terms, "", [], periods or [period for period in [within] if period], [])
+    return Query(text, terms, date_terms, without_dates, _literals(without_dates), periods, _subject(without_dates))
 
 
 def _terms(text: str) -> list[str]:
     return content_terms(text) or list(analyser.count_terms(text))
+
+
+def _subject(topic: str) -> list[list[str]]:
+    return [terms for terms in map(content_terms, topic.split()) if not _FRAMING_TERMS.issuperset(terms)]
 
 
 def _literals(text: str) -> list[str]:

@@ -1,18 +1,21 @@
 """Finds the best passages for a query: gathers candidates and signals, and has `ranker` score them."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hindbrain.base.names import fold
 from hindbrain.palace.index.passages import PROSE_CHARS, VOICES, cut
 from hindbrain.palace.records import Filter, Passage
 from hindbrain.palace.store import Store
 from hindbrain.search import ranker, signals
+from hindbrain.search.backfill import all_cores
 from hindbrain.search.catalog import Catalog, Numbers, Scope, Scores, best, union
 from hindbrain.search.closeness import Meaning, meaning_of
 from hindbrain.search.embedder import Embedder
@@ -45,6 +48,7 @@ Order = Literal["relevance", "newest", "oldest"]
 class Found(NamedTuple):
     hits: list[Hit]
     weak: bool
+    query: Query  # As it was searched.
     mended: Mapping[str, str] = MappingProxyType({})  # Words of the query, and what was searched in their place.
 
 
@@ -55,14 +59,18 @@ class Candidates(NamedTuple):
 
 
 class Searcher:
-    """Keeps the index in memory between searches, and reads only what changed."""
+    """Keeps the index in memory between searches, and reads only what changed. Threads may search side by side."""
 
     _scan: VectorScan
 
     def __init__(self, store: Store, weights: ranker.Weights = ranker.WEIGHTS) -> None:
         self._store = store
         self.weights = weights
-        self._lock = threading.Lock()
+        self._entering = threading.Lock()
+        # More searches than cores would only take more memory.
+        self._seat_count = all_cores()
+        self._seats = threading.Semaphore(self._seat_count)
+        self._helpers = ThreadPoolExecutor(self._seat_count)
         self._start_anew("")
 
     def search(
@@ -75,39 +83,52 @@ class Searcher:
         order: Order = "relevance",
     ) -> Found:
         if not query.terms and not query.periods:
-            found = self._by_punctuation(
-                query.text.strip(), where, limit if order == "relevance" else _MOST_BY_PUNCTUATION
-            )
+            found = self._by_punctuation(query, where, limit if order == "relevance" else _MOST_BY_PUNCTUATION)
             return found._replace(hits=_in_order(found.hits, order)[:limit])
-        with self._lock:
-            scope = self._scope(where, embedder)
-            keywords, meaning = self._match(query, scope, embedder)
-            if mended := mendings(self._store, query, scope, keywords):
-                query = query.respelt(mended)
-                keywords, meaning = self._match(query, scope, embedder)
+        with self._seated(where, embedder) as scope:
+            query, mended, keywords, meaning = self._match(query, scope, embedder)
             if order == "relevance":
                 ranked, turns = self._by_relevance(query, scope, keywords, meaning, project, limit)
             else:
-                ranked, turns = self._by_time(query, scope, keywords, meaning, order, limit)
+                ranked, turns = self._by_time(query, scope, keywords, meaning, project, order, limit)
             hits = [hit for hit in ranked if not where.room or fold(hit.passage.drawer.room) == fold(where.room)]
             top_cosine = meaning.top_cosine if meaning else 0
             weak = is_weak(query, [hit.passage for hit in hits], keywords, top_cosine, scope.size)
             hits = list(turns.with_conclusions(_in_order(hits, order)[:limit], where))
-            return Found([*map(turns.widened, hits[:1]), *hits[1:]], weak, mended)
+            return Found([*map(turns.widened, hits[:1]), *hits[1:]], weak, query, mended)
 
     def candidates(self, query: Query, where: Filter, embedder: Embedder | None) -> Candidates:
         """What `search` would score. It is for fitting the weights."""
-        with self._lock:
-            scope = self._scope(where, embedder)
-            return self._gather(query, scope, *self._match(query, scope, embedder), "", np.zeros(0, np.int32))
+        with self._seated(where, embedder) as scope:
+            query, _, keywords, meaning = self._match(query, scope, embedder)
+            return self._gather(query, scope, keywords, meaning, "", np.zeros(0, np.int32))
 
-    def _scope(self, where: Filter, embedder: Embedder | None) -> Scope:
-        if (generation := self._store.index.generation()) != self._generation:
-            self._start_anew(generation)
-        if embedder and embedder.identity != self._scan.model:
-            self._scan = VectorScan(self._store, embedder.identity)
-        self._catalog.refresh()
-        return self._catalog.scope(where)
+    @contextmanager
+    def _seated(self, where: Filter, embedder: Embedder | None) -> Iterator[Scope]:
+        """Brings the index level with the store. It then stays as it is for as long as any search holds a seat."""
+        with self._entering:
+            if (generation := self._store.index.generation()) != self._generation:
+                with self._alone():
+                    self._start_anew(generation)
+            if embedder and embedder.identity != self._scan.model:
+                with self._alone():
+                    self._scan = VectorScan(self._store, embedder.identity)
+            self._catalog.refresh(self._alone)
+            scope = self._catalog.scope(where)
+            self._seats.acquire()
+        try:
+            yield scope
+        finally:
+            self._seats.release()
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        for _ in range(self._seat_count):
+            self._seats.acquire()
+        try:
+            yield
+        finally:
+            self._seats.release(self._seat_count)
 
     def _by_relevance(
         self, query: Query, scope: Scope, keywords: KeywordScores, meaning: Meaning | None, project: str, limit: int
@@ -120,16 +141,23 @@ class Searcher:
             holds &= scores == scores[holds].max(initial=0)
         scores = scores + holds * scores.max(initial=0) * (1 + self.weights.literal)
         turns = Turns(self._store, self._catalog, found.passages, scores)
-        # Twice the limit leaves enough once conclusions have joined their hits.
         kept = holds if query.is_a_number else slice(None)  # Another ticket or hash is no near match.
+        # Twice the limit leaves enough once conclusions have joined their hits.
         hits = self._best_of_each_drawer(found.passages[kept], scores[kept], query, 2 * limit)
         return turns.varied(hits, self.weights.same_turn), turns
 
     def _by_time(
-        self, query: Query, scope: Scope, keywords: KeywordScores, meaning: Meaning | None, order: Order, limit: int
+        self,
+        query: Query,
+        scope: Scope,
+        keywords: KeywordScores,
+        meaning: Meaning | None,
+        project: str,
+        order: Order,
+        limit: int,
     ) -> tuple[list[Hit], Turns]:
         timely = self._first_in_time(query, scope, keywords, order, limit)
-        found = self._gather(query, scope, keywords, meaning, "", timely)
+        found = self._gather(query, scope, keywords, meaning, project, timely)
         passages, scores = found.passages, self._scores(query, found)
         # If no text holds the query's words, as with a paraphrase, the best-scored stand in.
         is_match = np.isin(passages, timely) if len(timely) else scores >= _NEARLY_THE_BEST * scores.max(initial=0)
@@ -142,18 +170,30 @@ class Searcher:
         self._keywords = Keywords(self._store, self._catalog)
         self._scan = VectorScan(self._store, "")
 
-    def _match(self, query: Query, scope: Scope, embedder: Embedder | None) -> tuple[KeywordScores, Meaning | None]:
-        terms = {term: query.weight_of(term) for term in query.terms}
-        if not embedder or not query.topic:
-            return self._keywords.score(terms, scope), None
+    def _match(
+        self, query: Query, scope: Scope, embedder: Embedder | None
+    ) -> tuple[Query, dict[str, str], KeywordScores, Meaning | None]:
+        """The query as it was matched and its mended words, then the matches."""
+        scan = self._scan
 
-        def by_meaning() -> Meaning | None:
-            return meaning_of(query.topic, embedder, self._scan, scope.allowed, self.weights.feedback)
+        def by_words(query: Query) -> KeywordScores:
+            return self._keywords.score({term: query.weight_of(term) for term in query.terms}, scope)
 
-        # Both halves spend their time in libraries that let other threads run.
-        with ThreadPoolExecutor(1) as pool:
-            meaning = pool.submit(by_meaning)
-            return self._keywords.score(terms, scope), meaning.result()
+        def by_meaning(topic: str) -> Meaning | None:
+            return (
+                meaning_of(topic, embedder, scan, scope.allowed, self.weights.feedback) if embedder and topic else None
+            )
+
+        # Both halves spend their time in libraries that let other threads run. Few queries are misspelt, so the
+        # search by meaning does not wait for the spelling, and is abandoned if that changes.
+        meaning = self._helpers.submit(by_meaning, query.topic)
+        keywords = by_words(query)
+        if mended := mendings(self._store, query, scope, keywords):
+            query = query.respelt(mended)
+            abandoned, meaning = meaning, self._helpers.submit(by_meaning, query.topic)
+            keywords = by_words(query)
+            abandoned.result()  # Or it could outlive the palace's connections.
+        return query, mended, keywords, meaning.result()
 
     def _first_in_time(self, query: Query, scope: Scope, keywords: KeywordScores, order: Order, limit: int) -> Numbers:
         """Of all passages that hold the query's words, those of the `limit` newest or oldest drawers."""
@@ -183,6 +223,7 @@ class Searcher:
         project_wings = catalog.wing_numbers((project,)) if project else []
 
         def traits(passages: Numbers) -> ranker.Traits:
+            passages = passages.astype(np.intp)  # numpy would convert them again for each column.
             in_project = np.isin(catalog["wing"][passages], project_wings)
             return signals.traits_of(catalog, passages, in_project, query.is_personal)
 
@@ -212,12 +253,13 @@ class Searcher:
         by_words = keywords.by_passage / (max(top, least_best) or 1)
         closeness = by_words
         if meaning:
-            closeness = meaning.scores(union([self._with_neighbours(passages, scope), meaning.related]))
+            around = self._with_neighbours(passages, scope)
+            closeness = meaning.scores(union([around[~catalog.is_output(around)], meaning.related]))
         own = [
             by_words[each] + self.weights.meaning * np.nan_to_num(closeness[each] - by_words[each]) for each in groups
         ]
-        by_term, *around = keywords.by_term(groups)
-        exchange = signals.in_exchange(by_term, around)
+        by_term, *beside = keywords.by_term(groups)
+        exchange = signals.in_exchange(by_term, beside)
         conversation = keywords.by_thread[catalog["thread"][passages]] / (keywords.by_thread.max() or 1)
         conversation = conversation * min(1.0, top / (least_best or 1e-9))
         conversation += signals.dwelling(catalog, passages, meaning.related if meaning else passages, closeness)
@@ -245,9 +287,20 @@ class Searcher:
 
     def _spread(self, passages: Numbers, scores: Scores) -> Numbers:
         """The best `SEEDS`, counting a drawer's passages as one so that a huge drawer cannot take every place."""
-        passages = passages[np.argsort(-scores, kind="stable")]
-        _, firsts = np.unique(self._catalog["drawer"][passages], return_index=True)
-        return union([passages[np.sort(firsts)[:SEEDS]], passages[: SEEDS // 2]])
+        order, firsts = self._leading(passages, scores, SEEDS)
+        return union([passages[order[firsts]], passages[order[: SEEDS // 2]]])
+
+    def _leading(self, passages: Numbers, scores: Scores, drawers: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The places of the best passages, best first, and where among them each of the best `drawers` begins."""
+        count = 2 * drawers
+        while True:  # Sorting them all would take several times as long.
+            least = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
+            order = np.flatnonzero(scores >= least)
+            order = order[np.argsort(-scores[order], kind="stable")]
+            _, firsts = np.unique(self._catalog["drawer"][passages[order]], return_index=True)
+            if len(firsts) >= drawers or count >= len(scores):
+                return order, np.sort(firsts)[:drawers]
+            count *= 4
 
     def _with_neighbours(self, passages: Numbers, scope: Scope) -> Numbers:
         pool = union([passages, *signals.neighbours_of(self._catalog, passages)])
@@ -272,21 +325,20 @@ class Searcher:
         return closeness
 
     def _best_of_each_drawer(self, passages: Numbers, scores: Scores, query: Query, limit: int) -> list[Hit]:
-        order = np.argsort(-scores, kind="stable")
-        _, firsts = np.unique(self._catalog["drawer"][passages[order]], return_index=True)
-        chosen = order[np.union1d(np.sort(firsts)[: max(limit, READ)], np.arange(min(READ, len(order))))]
+        order, firsts = self._leading(passages, scores, max(limit, READ))
+        chosen = order[np.union1d(firsts, np.arange(min(READ, len(order))))]
         loaded = self._store.index.passages(passages[chosen].tolist())
         pairs = zip(passages[chosen].tolist(), scores[chosen].tolist(), strict=True)
         candidates = (Hit(loaded[number], score) for number, score in pairs if number in loaded)
         return best_of_each_drawer(candidates, query, self.weights)
 
-    def _by_punctuation(self, text: str, where: Filter, limit: int) -> Found:
-        hits = []
+    def _by_punctuation(self, query: Query, where: Filter, limit: int) -> Found:
+        text, hits = query.text.strip(), []
         for drawer in self._store.drawers.containing(text.replace("\0", "\ufffd"), where, limit) if text else ():
             at = max(drawer.text.find(text), 0)
             start, stop = next(span for span in cut(drawer.text, PROSE_CHARS) if at < span[1])
             hits.append(Hit(Passage(0, drawer, start, stop), 1.0))
-        return Found(hits, weak=not hits)
+        return Found(hits, not hits, query)
 
 
 def _in_order(hits: list[Hit], order: Order) -> list[Hit]:

@@ -13,9 +13,10 @@ from hindbrain.search.hits import Hit, best_first
 
 class Turns:
     def __init__(self, store: Store, catalog: Catalog, candidates: Numbers, scores: Scores) -> None:
+        """The candidates are in order."""
         self._store = store
         self._catalog = catalog
-        self._scores = dict(zip(candidates.tolist(), scores.tolist(), strict=True))
+        self._candidates, self._scores = candidates, scores
 
     def varied(self, hits: list[Hit], share: float) -> list[Hit]:
         """Each hit loses `share` for every better one from its turn, and a conclusion that one brings is left out."""
@@ -57,7 +58,11 @@ class Turns:
         return hit._replace(passage=passage)
 
     def _best(self, numbers: Iterable[int]) -> int:
-        return max(numbers, key=lambda number: self._scores.get(number, 0), default=0)
+        return max(numbers, key=self._score, default=0)
+
+    def _score(self, number: int) -> float:
+        at = self._candidates.searchsorted(np.int32(number))
+        return float(self._scores[at]) if at < len(self._candidates) and self._candidates[at] == number else 0
 
 
 def _numbers(hits: list[Hit]) -> Numbers:

@@ -1,5 +1,7 @@
 """Nearest passages by meaning: a scan of sign bits picks candidates, and their int8 vectors decide."""
 
+import threading
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,8 +9,8 @@ from hindbrain.base.errors import DamagedIndexError
 from hindbrain.palace.store import Store
 from hindbrain.search.catalog import Mask, Numbers, Scores, best, grown
 from hindbrain.search.embedder import Vector, sign_bits
+from hindbrain.search.kept_vectors import DAMAGED, KeptVectors
 
-_DAMAGED = "The vectors are damaged. The text is safe: run `hindbrain reindex`."
 CANDIDATES = 1_600
 _FROM_AN_INDEX = 1_000  # The most that pgvector gives.
 _SHORTLIST = 28_000
@@ -21,6 +23,8 @@ _SCAN_BLOCK = 32_768  # Small enough for the working arrays to stay in the proce
 class VectorScan:
     def __init__(self, store: Store, model: str) -> None:
         self._store = store
+        self._vectors = KeptVectors(store, model)
+        self._scanning = threading.Lock()  # A refresh moves sketches.
         self.model = model
         self._count = 0
         self._whole_to = 0
@@ -30,6 +34,10 @@ class VectorScan:
     def candidates(self, query: Vector, allowed: Mask) -> Numbers:
         if (near := self._from_index(query, allowed)) is not None:
             return near
+        with self._scanning:
+            return self._scanned(query, allowed)
+
+    def _scanned(self, query: Vector, allowed: Mask) -> Numbers:
         wanted = np.frombuffer(sign_bits(query), np.uint64)
         self._refresh(len(wanted))
         passages = self._passages[: self._count]
@@ -48,13 +56,10 @@ class VectorScan:
         return known, np.einsum("ij,j->i", vectors, query)
 
     def unit_vectors(self, passages: Numbers, width: int) -> tuple[Numbers, Scores]:
-        rows = self._store.vectors.get(self.model, passages.tolist())
-        packed = np.frombuffer(b"".join([data for _, data in rows]), np.int8)
-        if len(packed) != len(rows) * width:
-            raise DamagedIndexError(_DAMAGED)
-        vectors = packed.reshape(len(rows), width).astype(np.float32)
+        known, packed = self._vectors.get(passages, width)
+        vectors = packed.astype(np.float32)
         vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1)[:, None]
-        return np.array([number for number, _ in rows], np.int32), vectors
+        return known, vectors
 
     def _from_index(self, query: Vector, allowed: Mask) -> Numbers | None:
         """Candidates from the store's vector index. It cannot filter, so None if the filter would drop many."""
@@ -74,7 +79,7 @@ class VectorScan:
             return
         record = np.dtype([("passage", "<u4"), ("words", "<u8", (width,))])
         if len(packed) != count * record.itemsize:
-            raise DamagedIndexError(_DAMAGED)
+            raise DamagedIndexError(DAMAGED)
         records = np.frombuffer(packed, record)
         if np.any(records["passage"][1:] < records["passage"][:-1]):
             records = records[np.argsort(records["passage"])]

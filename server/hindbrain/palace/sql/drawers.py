@@ -196,7 +196,8 @@ class DrawerTable:
             " AND d.details NOT LIKE ?"
         )
         leading = [*parameters, kind, _REWOUND]
-        if where.since and not where.conversation:  # An index gives the bound, so older tags' drawers are not read.
+        # An index gives the bound, so older tags' drawers are not read. Keys narrow the tags down for less.
+        if where.since and not where.conversation and keys is None:
             sql += f" AND g.drawer >= (SELECT min(+d.num) FROM drawers d WHERE {clause})"
             leading += parameters
         if keys is None:
@@ -222,8 +223,9 @@ class DrawerTable:
     def holding(self, terms: Sequence[str], where: Filter, limit: int) -> list[Drawer]:
         clause, parameters = condition(where)
         sql = (
-            "SELECT d.said_at, d.num, d.id FROM passages p CROSS JOIN drawers d"
+            "SELECT DISTINCT d.said_at, d.num, d.id FROM passages p CROSS JOIN drawers d"
             f" WHERE d.num = p.drawer AND {clause} AND d.details NOT LIKE ? AND p.num IN ({{}})"
+            f" ORDER BY d.said_at DESC, d.num DESC LIMIT {limit:d}"
         )
         rows = rows_for(self._database, sql, self._passages_with(terms), [*parameters, _REWOUND])
         return list(self._loaded([row[2] for row in sorted(set(rows), reverse=True)[:limit]]))

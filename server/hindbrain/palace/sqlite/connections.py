@@ -12,6 +12,7 @@ from hindbrain.palace.sqlite import backups, failures, files, migrations
 # about 100 MB a second, so the hook leaves a larger palace to a command or a server.
 _HOOK_PATIENCE = 2.0
 _LARGEST_FOR_A_HOOK = 150_000_000
+TOKENS_IN_ORDER = "CREATE VIRTUAL TABLE IF NOT EXISTS temp.keywords_in_order USING fts5vocab (main, keywords, instance)"
 
 
 def connect(path: str, patience: float) -> sqlite3.Connection:
@@ -28,8 +29,6 @@ def connect(path: str, patience: float) -> sqlite3.Connection:
     # Removed text is overwritten, and no sort leaves a copy in a temporary file.
     connection.execute("PRAGMA secure_delete = ON")
     connection.execute("PRAGMA temp_store = MEMORY")
-    # Ids are hashes, so every write touches pages all over their indexes. This allows 32 MB in place of 2.
-    connection.execute("PRAGMA cache_size = -32000")
     # Each checkpoint flushes the disk twice, so let the log grow to 16 MB between them.
     connection.execute("PRAGMA wal_autocheckpoint = 4000")
     return connection
@@ -41,6 +40,7 @@ def _migrated_in_memory(palace: sqlite3.Connection, path: str) -> sqlite3.Connec
     with closing(palace):
         palace.backup(copy)
     _run_migrations(copy, format_of(copy, path))
+    copy.execute(TOKENS_IN_ORDER)
     copy.execute("PRAGMA query_only = ON")
     return copy
 

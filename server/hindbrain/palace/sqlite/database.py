@@ -1,6 +1,7 @@
 import os
 import sqlite3
 from _thread import allocate_lock, get_ident
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 
@@ -10,6 +11,7 @@ from hindbrain.palace.sql.database import CARRIED, Row
 from hindbrain.palace.sqlite import backups, connections, failures, files, migrations, tables
 
 _SCRUB_PATIENCE_MS = 3_000
+_MANY_TOKENS = 200
 _DERIVED_STORAGE = (*migrations.DERIVED_TABLES, "keywords_data", "keywords_idx", "keywords_config")
 
 
@@ -98,6 +100,8 @@ class SqliteDatabase:
         with self._connection() as connection:
             opened = self._identity
             connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            # Ids are hashes, so every write touches pages all over their indexes. This allows 32 MB in place of 2.
+            connection.execute("PRAGMA cache_size = -32000")
             connection.execute("BEGIN IMMEDIATE")
             self._in_transaction[get_ident()] = connection
             try:
@@ -143,7 +147,20 @@ class SqliteDatabase:
 
     def postings(self, tokens: Sequence[str], after: int) -> str:
         sql = "SELECT group_concat(rowid) FROM keywords WHERE keywords MATCH ? AND rowid > ?"
+        if len(tokens) > _MANY_TOKENS:
+            tokens = self._indexed(sorted(tokens)) or [""]
         return self.rows(sql, [" OR ".join(map(_quoted, tokens)), after])[0][0] or ""
+
+    def _indexed(self, tokens: Sequence[str]) -> list[str]:
+        """Those of these sorted tokens that the index has. Seeking the next that it has passes over many at once."""
+        found, at, sql = [], 0, "SELECT term FROM temp.keywords_in_order WHERE term >= ? LIMIT 1"
+        with self._connection(sql) as connection:
+            connection.execute(connections.TOKENS_IN_ORDER)
+            while at < len(tokens) and (rows := connection.execute(sql, [tokens[at]]).fetchall()):
+                if rows[0][0] == tokens[at]:
+                    found.append(tokens[at])
+                at = bisect_left(tokens, rows[0][0], at + 1)
+        return found
 
     def check_keywords(self) -> None:
         with self.writing(durable=False):

@@ -20,7 +20,8 @@ class Identity(NamedTuple):
 
 def identity(path: str) -> Identity:
     """A database that was emptied counts as gone."""
-    return Identity(_inode(path) if size(path) else 0, _inode(path + "-wal"))
+    database, log = _status(path), _status(path + "-wal")
+    return Identity(database.st_ino if database and database.st_size else 0, log.st_ino if log else 0)
 
 
 def size(path: str) -> int:
@@ -30,11 +31,11 @@ def size(path: str) -> int:
         return 0
 
 
-def _inode(path: str) -> int:
+def _status(path: str) -> os.stat_result | None:
     try:
-        return os.stat(path).st_ino
+        return os.stat(path)
     except OSError:
-        return 0
+        return None
 
 
 def private(path: str, flags: int) -> int:
