@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hindbrain.palace.index.analyser import COUNT_MARKS
 from hindbrain.palace.records import KINDS
@@ -20,16 +21,22 @@ THREAD_LENGTH_EFFECT = 0.75
 _THREAD_RARITY_SHARE = 0.5
 _THREAD_RARITY_SCALE = 1.5  # There are fewer conversations than passages, so their rarities run lower.
 
-_MOST_CACHED_POSTINGS = 8_000_000
+_COUNTS = np.array(list(COUNT_MARKS.values()), np.float32)
+_CACHED_FOR_A_PASSAGE = 12
+_MOST_CACHED = 12_000_000
 _WORTH_CACHING = 200
 
 
 class Postings(NamedTuple):
-    passages: Numbers
-    counts: Scores
+    covered: int  # The last passage that was looked at.
+    by_mark: list[Numbers]
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.by_mark))
 
 
-_NONE_YET = (0, Postings(np.zeros(0, np.int32), np.zeros(0, np.float32)))
+_NONE_YET = Postings(0, [np.zeros(0, np.int32)] * len(COUNT_MARKS))
 
 
 class KeywordScores(NamedTuple):
@@ -37,7 +44,7 @@ class KeywordScores(NamedTuple):
     by_passage: Scores
     by_thread: Scores
     rarity: dict[str, float]  # Of each term, in the scope.
-    matches: list[tuple[Numbers, Scores]]  # For each term, the passages that hold it and their scores.
+    matches: list[tuple[NDArray[np.intp], Scores]]  # For each term, the passages that hold it and their scores.
     unsaid: list[str]  # The terms that stand nowhere, or only in what tools printed.
 
     def holding_all(self, terms: Sequence[str]) -> Numbers:
@@ -68,8 +75,8 @@ class Keywords:
     def __init__(self, store: Store, catalog: Catalog) -> None:
         self._store = store
         self._catalog = catalog
-        # Common terms are slow to read and few, so they are kept, with the last passage that each covers.
-        self._cache: dict[str, tuple[int, Postings]] = {}
+        # Common terms are slow to read and few, so they are kept.
+        self._cache: dict[str, Postings] = {}
         self._cached = 0
         self._lock = threading.Lock()
 
@@ -84,7 +91,6 @@ class Keywords:
             passages, counts = self._postings(term)
             if not (inside := scope.allowed.take(passages)).all():
                 passages, counts = passages[inside], counts[inside]
-            passages = passages.astype(np.intp)
             if catalog.is_output(passages).all():
                 unsaid.append(term)
             spoken = counts * (catalog["kind"][passages] == KINDS.index("message"))
@@ -105,26 +111,24 @@ class Keywords:
         matched = np.flatnonzero(by_passage > 0).astype(np.int32)
         return KeywordScores(matched, by_passage, by_thread, rarities, matches, unsaid)
 
-    def _postings(self, term: str) -> Postings:
+    def _postings(self, term: str) -> tuple[NDArray[np.intp], Scores]:
+        """The passages that hold the term, and how often each does."""
         last = self._catalog.size - 1
-        covered, postings = self._cache.get(term, _NONE_YET)
-        if covered < last:
-            parts = [postings]
-            for mark, count in COUNT_MARKS.items():
-                found = np.fromstring(self._store.index.postings(term + mark, covered), np.int32, sep=",")
-                found = found[found <= last]
-                parts.append(Postings(found, np.full(len(found), count, np.float32)))
-            postings = Postings(*(np.concatenate(column) for column in zip(*parts, strict=True)))
-        if len(postings.passages) >= _WORTH_CACHING:
-            self._keep(term, last, postings)
-        return postings
+        postings = self._cache.get(term, _NONE_YET)
+        if postings.covered < last:
+            read = (self._store.index.postings(term + mark, postings.covered) for mark in COUNT_MARKS)
+            pairs = zip(postings.by_mark, (np.fromstring(each, np.int32, sep=",") for each in read), strict=True)
+            postings = Postings(last, [np.concatenate((old, new[new <= last])) for old, new in pairs])
+        if postings.size >= _WORTH_CACHING:
+            self._keep(term, postings)
+        return np.concatenate(postings.by_mark, dtype=np.intp), _COUNTS.repeat(list(map(len, postings.by_mark)))
 
-    def _keep(self, term: str, covered: int, postings: Postings) -> None:
+    def _keep(self, term: str, postings: Postings) -> None:
         with self._lock:
-            self._cached += len(postings.passages) - len(self._cache.pop(term, _NONE_YET)[1].passages)
-            self._cache[term] = (covered, postings)
-            while self._cached > _MOST_CACHED_POSTINGS:
-                self._cached -= len(self._cache.pop(next(iter(self._cache)))[1].passages)
+            self._cached += postings.size - self._cache.pop(term, _NONE_YET).size
+            self._cache[term] = postings
+            while self._cached > min(_CACHED_FOR_A_PASSAGE * self._catalog.size, _MOST_CACHED):
+                self._cached -= self._cache.pop(next(iter(self._cache))).size
 
 
 def _saturated(counts: Scores, relative_length: Scores, saturation: float, length_effect: float) -> Scores:
