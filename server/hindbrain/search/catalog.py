@@ -14,7 +14,7 @@ from hindbrain.palace.index.passages import CARD_FIELDS, OUTPUT_VOICES, VOICES, 
 from hindbrain.palace.records import KINDS, Filter
 from hindbrain.palace.store import Store
 
-Numbers = NDArray[np.int32]
+Numbers = NDArray[np.signedinteger[Any]]
 Scores = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hindbrain.palace.index.analyser import COUNT_MARKS
 from hindbrain.palace.records import KINDS
@@ -44,7 +43,7 @@ class KeywordScores(NamedTuple):
     by_passage: Scores
     by_thread: Scores
     rarity: dict[str, float]  # Of each term, in the scope.
-    matches: list[tuple[NDArray[np.intp], Scores]]  # For each term, the passages that hold it and their scores.
+    matches: list[tuple[Numbers, Scores]]  # For each term, the passages that hold it and their scores.
     unsaid: list[str]  # The terms that stand nowhere, or only in what tools printed.
 
     def holding_all(self, terms: Sequence[str]) -> Numbers:
@@ -111,7 +110,7 @@ class Keywords:
         matched = np.flatnonzero(by_passage > 0).astype(np.int32)
         return KeywordScores(matched, by_passage, by_thread, rarities, matches, unsaid)
 
-    def _postings(self, term: str) -> tuple[NDArray[np.intp], Scores]:
+    def _postings(self, term: str) -> tuple[Numbers, Scores]:
         """The passages that hold the term, and how often each does."""
         last = self._catalog.size - 1
         postings = self._cache.get(term, _NONE_YET)

@@ -8,7 +8,6 @@ from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hindbrain.base.names import fold
 from hindbrain.palace.index.passages import PROSE_CHARS, VOICES, cut
@@ -290,7 +289,7 @@ class Searcher:
         order, firsts = self._leading(passages, scores, SEEDS)
         return union([passages[order[firsts]], passages[order[: SEEDS // 2]]])
 
-    def _leading(self, passages: Numbers, scores: Scores, drawers: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def _leading(self, passages: Numbers, scores: Scores, drawers: int) -> tuple[Numbers, Numbers]:
         """The places of the best passages, best first, and where among them each of the best `drawers` begins."""
         count = 2 * drawers
         while True:  # Sorting them all would take several times as long.
