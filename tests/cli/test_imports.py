@@ -48,7 +48,7 @@ def test_a_quick_command_loads_no_library_but_click_and_nothing_that_mines(home)
         git(project, *arguments)
     write(home / "talk.jsonl", claude(user("When does the ferry leave?"), assistant("At six."), cwd=str(project)))
     assert run(["mine", "--no-embed", str(home / "talk.jsonl")]) == 0
-    for command in ("conversations", "resume", "how", "wake-up", "status", "why ferry.py:1"):
+    for command in ("conversations", "resume", "how", "wake-up", "status", "why ferry.py:1", "show claude-1"):
         loaded = modules_loaded_by(command.split(), project)
         packages = {name.partition(".")[0] for name in loaded if "cython" not in name}
         assert packages - sys.stdlib_module_names == {"__main__", "hindbrain", "click"}, command

@@ -14,7 +14,7 @@ GROUPS = {
         "mine": ("mine", "Take in conversations, project files or, with --mode git, commits."),
         "follow": ("init", "Let running servers take in new agent history, without hooks."),
         "search": ("search", "Find what was said, by words, meaning and date."),
-        "show": ("search", "Print a drawer whole, or the beginning of the conversation with..."),
+        "show": ("show", "Print a drawer whole, or the beginning of the conversation with..."),
         "conversations": ("conversations", "List conversations, newest first."),
         "resume": ("resume", "Show where a conversation stopped, for any agent to carry on."),
         "why": ("why", "Trace a line, a file or a commit to the talk that wrote it."),

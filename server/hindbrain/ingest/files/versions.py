@@ -3,6 +3,7 @@
 import os
 import zlib
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from hindbrain.base import times
 from hindbrain.base.redaction import redactor
@@ -10,7 +11,9 @@ from hindbrain.ingest.tally import signature_of
 from hindbrain.palace.records import Bookmark, Drawer
 from hindbrain.palace.slots import dropped_at
 from hindbrain.palace.store import Store
-from hindbrain.palace.writer import Writer
+
+if TYPE_CHECKING:
+    from hindbrain.palace.writer import Writer
 
 # Marks a bookmark that an import made. It matches no real file's signature, so the next `mine` reads the file.
 _IMPORTED = ":imported"
@@ -39,7 +42,7 @@ def is_stale(store: Store, path: str) -> bool:
         return True
 
 
-def follow(store: Store, writer: Writer, part: Drawer) -> bool:
+def follow(store: Store, writer: "Writer", part: Drawer) -> bool:
     """False for a part that is out of date, because its file was mined here or was dropped here."""
     source = writer.clean(part.source)
     if bookmark := store.ledger.bookmark(source):
