@@ -1,10 +1,13 @@
 """What the benchmarks share: a throwaway home, timed processes, transcripts and tables."""
 
 import json
+import lzma
 import os
+import re
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -47,12 +50,13 @@ def throwaway_home(keep: Path | None = None) -> Iterator[Path]:
             os.environ.update(before)
 
 
-def run(command: Sequence[object], stdin: str = "", env: dict[str, str] | None = None) -> Run:
+def run(command: Sequence[object], stdin: str = "", env: dict[str, str] | None = None, cwd: Path | None = None) -> Run:
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
         given.write(stdin.encode())
         given.seek(0)
         started = time.perf_counter()
-        process = subprocess.Popen([*map(str, command)], stdin=given, stdout=output, env={**os.environ, **(env or {})})
+        env = {**os.environ, **(env or {})}
+        process = subprocess.Popen([*map(str, command)], stdin=given, stdout=output, env=env, cwd=cwd)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -69,20 +73,50 @@ class Version(NamedTuple):
     python: Path
     home: Path
 
-    def run(self, command: Sequence[object], stdin: str = "") -> Run:
+    def run(self, command: Sequence[object], stdin: str = "", cwd: Path | None = None) -> Run:
         self.home.mkdir(exist_ok=True)
-        return run(command, stdin, home_variables(self.home))
+        return run(command, stdin, home_variables(self.home), cwd)
 
-    def hindbrain(self, *arguments: object) -> Run:
-        return self.run([self.python, "-m", "hindbrain", *arguments])
+    @property
+    def program(self) -> Path:
+        return self.python.with_name("hindbrain")
+
+    def hindbrain(self, *arguments: object, cwd: Path | None = None) -> Run:
+        return self.run([self.program, *arguments], cwd=cwd)
 
 
 def checkout_and_release(folder: Path) -> list[Version]:
-    """Both are installed afresh, so that neither starts with the development tools on its path."""
+    """Both are installed, with their bytecode, so that neither starts with the development tools on its path.
+
+    A release that is in the folder already is used again.
+    """
+    release = folder / "release-venv"
+    if not (release / "bin/hindbrain").exists():
+        install_release(release)
     return [
         Version("Checkout", install_checkout(folder / "checkout-venv"), folder / "checkout"),
-        Version(f"Release {RELEASE}", install_release(folder / "release-venv"), folder / "release"),
+        Version(f"Release {RELEASE}", release / "bin/python", folder / "release"),
     ]
+
+
+def unpack(archives: Iterable[Path], home: Path) -> None:
+    """An archive holds what a home would, such as `.claude/` and `.codex/`."""
+    for path in archives:
+        with tarfile.open(path) as archive:
+            archive.extractall(home, filter="data")
+
+
+def read_questions(path: Path) -> list[str]:
+    """From JSON Lines with the key `question`, which may be compressed with xz."""
+    with (lzma.open if path.suffix == ".xz" else open)(path, "rb") as lines:
+        return [json.loads(line)["question"] for line in lines if line.strip()]
+
+
+def seconds_in_git(trace: Path) -> float:
+    """Since the last call. `trace` is the file that git's `trace2.normalTarget` names."""
+    text = trace.read_text(encoding="utf-8") if trace.exists() else ""
+    trace.write_bytes(b"")
+    return sum(map(float, re.findall(r"atexit elapsed:([\d.]+)", text)))
 
 
 def seconds_of(work: Callable[[], object]) -> float:

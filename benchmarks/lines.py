@@ -3,11 +3,10 @@
 import argparse
 import asyncio
 import json
-import re
 from collections import Counter
 from pathlib import Path
 
-from harness import HINDBRAIN, connect, percentile, print_table, run, throwaway_home, timed_call
+from harness import HINDBRAIN, connect, percentile, print_table, run, seconds_in_git, throwaway_home, timed_call
 
 VERDICTS = ("right", "wrong", "unsure")
 
@@ -24,9 +23,9 @@ async def measure(rows: list[dict], clone: Path, trace: Path) -> None:
     async with connect() as client:
 
         async def ask(label: str, tool: str, **arguments: object) -> dict:
-            trace.write_bytes(b"")
+            seconds_in_git(trace)
             total, text = await timed_call(client, f"mempalace_{tool}", **arguments)
-            in_git = sum(map(float, re.findall(r"atexit elapsed:([\d.]+)", trace.read_text(encoding="utf-8"))))
+            in_git = seconds_in_git(trace)
             seconds.setdefault(label, []).append((total - in_git, in_git))
             return json.loads(text)
 

@@ -1,68 +1,127 @@
-"""How fast transcripts become searchable by keyword: `python benchmarks/mining.py CLAUDE_CODE_TRANSCRIPTS`."""
+"""How mining and search grow with the history: `python benchmarks/mining.py HISTORY.tar.xz... --questions FILE`.
+
+The larger history adds copies of the transcripts, each a year older than the last, with new ids, and with a tenth of
+its longer words respelt: all of it is stored, and the vocabulary grows. It needs that much disk. No vectors are
+computed, so search goes by keyword; `scale.py` measures it with them. Linux only.
+"""
 
 import argparse
-import json
+import os
+import re
+import shutil
 import statistics
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import count
 from pathlib import Path
 
-from harness import HINDBRAIN, claude_line, print_table, run, throwaway_home
+import anyio
+
+from harness import HINDBRAIN, percentile, print_table, read_questions, run, throwaway_home, unpack
+from servers import watched, with_all_memory
 
 REPEATS = 7
-LARGE_BYTES = 500_000_000
-FILES = 2_000
-
-# Times the operation alone, in a new process so that no cache is warm, with its imports done.
-WITHOUT_START_UP = """
-import sys, time
-from hindbrain.operations.mine import mine
-from hindbrain.operations.session import Palace, Session
-from hindbrain.base.settings import load_settings
-started = time.perf_counter()
-with Palace(load_settings(sys.argv[2])) as palace:
-    mine(Session(palace), [sys.argv[1]], embed=False)
-print(time.perf_counter() - started)
-"""
+MINE = [*HINDBRAIN, "mine", "--no-embed"]
+_RESPELT_ONE_IN = 10
+# A UUID's end, the id of a call or message, the year of a time, and a word between spaces, which is never a JSON key.
+_VARIED = re.compile(
+    rb'(-[0-9a-f]{12}\b|_[0-9A-Za-z]{20,}(?=")|"20\d\d(?=-\d\d-\d\dT)| [a-z]{6,}(?= ))',
+)
 
 
-def write_large(transcripts: list[Path], path: Path) -> None:
-    """The real transcripts over and over, each time under new ids so that all of it is stored."""
-    records = [json.loads(line) for file in transcripts for line in file.read_bytes().splitlines() if line.strip()]
-    with path.open("w", encoding="utf-8") as large:
-        for copy in count():
-            large.writelines(json.dumps({**record, "sessionId": f"copy-{copy}"}) + "\n" for record in records)
-            if large.tell() >= LARGE_BYTES:
-                return
+@cache
+def varied(piece: bytes, copy: int) -> bytes:
+    mark = zlib.crc32(piece + b"%d" % copy)
+    if piece.startswith(b"-"):
+        return b"%s%08x" % (piece[:5], mark)
+    if piece.startswith(b"_"):
+        return b"%s%08x" % (piece, mark)
+    if piece.startswith(b'"'):
+        return b'"%d' % (int(piece[1:]) - copy)
+    return piece if mark % _RESPELT_ONE_IN else piece + bytes([ord("a") + copy % 26]) * 2
 
 
-def rows(folder: Path, home: Path) -> Iterator[tuple[str, str]]:
-    transcripts = sorted(folder.rglob("*.jsonl"))
-    megabytes = sum(file.stat().st_size for file in transcripts) / 1e6
-    mine = [*HINDBRAIN, "mine", "--no-embed"]
-    inner = [run([HINDBRAIN[0], "-c", WITHOUT_START_UP, folder, home / f"a{n}.db"]).output for n in range(REPEATS)]
-    whole = [run([*mine, folder, "--palace", home / f"b{n}.db"]).seconds for n in range(REPEATS)]
-    yield f"{megabytes:.1f} MB of real transcripts", f"{megabytes / statistics.median(map(float, inner)):.1f} MB/s"
-    yield "The same, with the process's start", f"{megabytes / statistics.median(whole):.1f} MB/s"
+def copies(text: bytes, numbers: Sequence[int]) -> Iterator[bytes]:
+    pieces = _VARIED.split(text)
+    originals = pieces[1::2]
+    for copy in numbers:
+        pieces[1::2] = [varied(piece, copy) for piece in originals]
+        yield b"".join(pieces)
 
-    write_large(transcripts, large := home / "large.jsonl")
-    result = run([*mine, large, "--palace", home / "large.db"])
-    size = large.stat().st_size / 1e6
-    yield f"One transcript of {size:.0f} MB", f"{size / result.seconds:.1f} MB/s, {result.peak_mb:.0f} MB of memory"
 
-    for number in range(FILES):
-        file = home / ".claude" / "projects" / f"p{number % 20}" / f"s{number}.jsonl"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        line = claude_line(f"s{number}", 0, "user", f"Question {number}", "2025-03-04T10:00:00Z", f"/p{number % 20}")
-        file.write_text(line, encoding="utf-8")
-    run(mine)
-    again = statistics.median(run(mine).seconds for _ in range(REPEATS))
-    yield f"An unchanged history of {FILES:,} files, whole process", f"{1000 * again / FILES:.2f} s a thousand files"
+def multiply(transcripts: Sequence[Path], times: int) -> None:
+    numbers = range(1, times)
+    for file in transcripts:
+        names, texts = copies(os.fsencode(file.name), numbers), copies(file.read_bytes(), numbers)
+        for copy, name, text in zip(numbers, map(os.fsdecode, names), texts, strict=True):
+            file.with_name(f"{copy}-{name}" if name == file.name else name).write_bytes(text)
+    varied.cache_clear()
+
+
+async def warm_searches(questions: Sequence[str]) -> tuple[list[float], float]:
+    async with watched(HINDBRAIN) as server:
+        await server.search("what was decided about the tests")
+        return [(await server.search(question))[0] for question in questions], server.megabytes(peak=True)
+
+
+def measured(home: Path, questions: Sequence[str]) -> dict[str, tuple[float, str]]:
+    """Each figure with its format."""
+    shutil.rmtree(home / ".hindbrain", ignore_errors=True)
+    sizes = [file.stat().st_size for file in home.rglob("*.jsonl")]
+    mined = with_all_memory(lambda: run(MINE))
+    drawers = int(re.search(r"Added ([\d,]+)", mined.output)[1].replace(",", ""))
+    again = statistics.median(run(MINE).seconds for _ in range(3))
+    cold = [run([*HINDBRAIN, "search", "--", question]).seconds for question in questions[: 1 + REPEATS]]
+    warm, server_mb = anyio.run(warm_searches, questions)
+    return {
+        "Transcripts": (len(sizes), "{:,}"),
+        "Their size": (sum(sizes) / 1e6, "{:,.0f} MB"),
+        "Drawers": (drawers, "{:,}"),
+        "The palace": ((home / ".hindbrain/palace.db").stat().st_size / 1e6, "{:,.0f} MB"),
+        "`mine --no-embed`": (mined.seconds, "{:.1f} s"),
+        "Its peak memory, all processes": (mined.peak_mb, "{:.0f} MB"),
+        "The same with nothing new": (again, "{:.2f} s"),
+        "`search` as a whole process": (1000 * statistics.median(cold[1:]), "{:.0f} ms"),
+        **{f"Warm `mempalace_search`, p{share}": (1000 * percentile(warm, share), "{:.1f} ms") for share in (50, 95)},
+        "That server's peak memory": (server_mb, "{:.0f} MB"),
+    }
+
+
+def one_transcript(transcripts: Sequence[Path], megabytes: int, home: Path) -> str:
+    """Memory must not grow with the size of a file."""
+    with (path := home / "one.jsonl").open("wb") as large:
+        for text in (text for copy in count(1) for file in transcripts for text in copies(file.read_bytes(), [copy])):
+            if large.write(text.rstrip(b"\n") + b"\n") and large.tell() >= megabytes * 1e6:
+                break
+    mined, size = with_all_memory(lambda: run([*MINE, path, "--palace", home / "one.db"])), path.stat().st_size / 1e6
+    return f"One transcript of {size:.0f} MB: {size / mined.seconds:.1f} MB/s, in {mined.peak_mb:.0f} MB of memory."
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("histories", nargs="+", type=Path)
+    parser.add_argument("--questions", type=Path, required=True, help="JSON Lines with the key `question`.")
+    parser.add_argument("--times", type=int, default=10, help="How much larger. Default: 10.")
+    parser.add_argument("--one-file", type=int, metavar="MB", help="Also mine one Claude Code transcript so large.")
+    options = parser.parse_args()
+    questions = read_questions(options.questions)
+    with throwaway_home() as home:
+        os.environ["HINDBRAIN_MODEL"] = "none"
+        unpack(options.histories, home)
+        os.chdir(home)  # A search prefers the project that it runs in.
+        transcripts = sorted(home.rglob("*.jsonl"))
+        small = measured(home, questions)
+        multiply(transcripts, options.times)
+        large = measured(home, questions)
+        rows = (
+            (name, form.format(one), form.format(many), f"{many / one:.1f}" if one else "")
+            for (name, (one, form)), (many, _) in zip(small.items(), large.values(), strict=True)
+        )
+        print_table(["", "The histories", f"{options.times} times as much", "Ratio"], rows)
+        if options.one_file and (of_claude := [file for file in transcripts if home / ".claude" in file.parents]):
+            print(one_transcript(of_claude, options.one_file, home))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("transcripts", type=Path)
-    folder = parser.parse_args().transcripts.resolve()
-    with throwaway_home() as home:
-        print_table(["Input", "Result"], rows(folder, home))
+    main()

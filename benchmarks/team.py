@@ -5,13 +5,11 @@ Each drawer's vector is a noisy blend of two real ones, while queries and new no
 """
 
 import argparse
-import itertools
 import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -25,6 +23,7 @@ from hindbrain.operations.session import Palace, Session
 from hindbrain.palace.records import Filter
 from hindbrain.search.embedder import as_int8, sign_bits
 from hindbrain.team.tokens import create_token
+from servers import under_load
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
 from support.postgres_server import Server
@@ -67,23 +66,6 @@ def fill(session: Session, drawers: int) -> None:
             store.vectors.put(embedder.identity, rows)
 
 
-def load(call: Callable[[], object], clients: int, seconds: float) -> tuple[str, str, str]:
-    """Each client makes its next call as soon as the last is answered."""
-
-    def client(_: int) -> list[float]:
-        times = []
-        while (began := time.perf_counter()) < start + seconds or len(times) < 2:
-            call()
-            times.append(time.perf_counter() - began)
-        return times
-
-    start = time.perf_counter()
-    with ThreadPoolExecutor(clients) as pool:
-        times = list(itertools.chain.from_iterable(pool.map(client, range(clients))))
-    rate = len(times) / (time.perf_counter() - start)
-    return f"{rate:.1f}", *(f"{1000 * percentile(times, share):.0f}" for share in (50, 95))
-
-
 def measure(url: str, tokens: list[str], clients: list[int], seconds: float) -> Iterator[tuple[object, ...]]:
     prose = Prose(int(time.time()))  # A kept database must not know the notes already.
     with serving("--palace", url, "--rate", 0) as server, http_client(server.url) as http:
@@ -96,7 +78,9 @@ def measure(url: str, tokens: list[str], clients: list[int], seconds: float) -> 
         for name, call in calls.items():
             for _ in range(10):
                 call()
-            yield from ((name, count, *load(call, count, seconds)) for count in clients)
+            for count in clients:
+                rate, times = under_load([call] * count, seconds)
+                yield name, count, f"{rate:.1f}", *(f"{1000 * percentile(times, share):.0f}" for share in (50, 95))
 
 
 def main() -> None:
