@@ -30,6 +30,7 @@ _NOUNS = {"message": "message", "tool": "tool call", "file": "file part"}
 _PATHS_IN_TEXT = 5
 _PROBLEMS_IN_TEXT = 20
 _BYTES_WORTH_WORKERS = 8_000_000  # Less is read in about the time that they take to start.
+_STEP_BYTES = 4_000_000  # Each commit writes pages all over the indexes, so fewer are quicker.
 _MOST_WORKERS = 3  # The one writer cannot keep up with more.
 
 
@@ -71,7 +72,7 @@ def mine(
         judge_old_calls(session.store, session.writer)
     sizes = [_size(path) for job in jobs for path in job.files]
     total, done, files_done = sum(sizes), 0, 0
-    options = CaptureOptions(wing, exclude=session.settings.exclude, dry_run=dry_run)
+    options = CaptureOptions(wing, exclude=session.settings.exclude, dry_run=dry_run, step=_STEP_BYTES)
     with ExitStack() as stack:
         read_ahead = no_read_ahead if dry_run or limit else _start_workers(session, jobs, options, stack)
         for bytes_read in chain.from_iterable(_run(session, job, options, tally, read_ahead) for job in jobs):

@@ -1,10 +1,10 @@
 """Gives passages their vectors, some time after they became searchable by keyword."""
 
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
+from hindbrain.base.cores import usable_cores
 from hindbrain.palace.store import Store
 from hindbrain.search.embedder import Embedder, as_int8, sign_bits
 
@@ -17,8 +17,7 @@ _EMBEDDED_BY_A_SEARCH = 16
 
 
 def all_cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(usable, _MOST_THREADS)
+    return min(usable_cores(), _MOST_THREADS)
 
 
 def embed_pending(store: Store, embedder: Embedder, threads: int) -> Iterator[int]:

@@ -9,7 +9,7 @@ from hindbrain.base import names, times
 from hindbrain.base.project import is_filed_under_any, is_in_any
 from hindbrain.ingest.chats import amendments, injected, resume_points
 from hindbrain.ingest.chats.conversations import OpenConversations
-from hindbrain.ingest.chats.driver import read_transcript
+from hindbrain.ingest.chats.driver import CHECKPOINT_BYTES, read_transcript
 from hindbrain.ingest.events import (
     About,
     Checkpoint,
@@ -47,6 +47,7 @@ class CaptureOptions(NamedTuple):
     exclude: Sequence[str] = ()
     dry_run: bool = False
     longest: float = float("inf")  # In characters. A longer message or result is left for `mine`.
+    step: int = CHECKPOINT_BYTES  # How much of a file goes into one transaction.
 
 
 class _Draft(NamedTuple):
@@ -69,6 +70,10 @@ class Reading(NamedTuple):
     path: str
     signature: str
     resume: str
+    step: int
+
+    def events(self) -> Iterator[Event]:
+        return read_transcript(self.path, self.resume, self.step)
 
 
 class Ready(dict[str, tuple[object, Prepared]]):
@@ -117,8 +122,8 @@ class Capture:
                 self._tally.files_unchanged += 1
                 self._note_if_elsewhere(bookmark.wing)
                 return
-            events = self._read_ahead(Reading(path, current, bookmark.resume)) or read_transcript(path, bookmark.resume)
-            yield from self._file(events, bookmark, status, current)
+            reading = Reading(path, current, bookmark.resume, self._options.step)
+            yield from self._file(self._read_ahead(reading) or reading.events(), bookmark, status, current)
         except OSError as error:
             self._tally.skip(path, (error.strerror or "cannot be read").lower())
         except Unreadable as reason:
@@ -292,7 +297,7 @@ def readings_due(paths: Iterable[str], store: Store, options: CaptureOptions) ->
             continue  # The capture reports it.
         if not _covers(bookmark := _bookmark_of(path, store, options), current):
             left = status.st_size - resume_points.bytes_done(bookmark.resume)
-            yield Reading(path, current, bookmark.resume), left if left >= 0 else status.st_size
+            yield Reading(path, current, bookmark.resume, options.step), left if left >= 0 else status.st_size
 
 
 def prepared_ahead(reading: Reading, preparer: Preparer) -> Iterator[list[Event | Ready]]:
@@ -302,7 +307,7 @@ def prepared_ahead(reading: Reading, preparer: Preparer) -> Iterator[list[Event 
     conversations: dict[tuple[str, str], Conversation] = {}
     said_at = times.stamp_of(os.stat(reading.path).st_mtime) or times.now()
     try:
-        for event in read_transcript(reading.path, reading.resume):
+        for event in reading.events():
             events.append(event)
             if isinstance(event, Content):
                 key, said_at = event.origin[:2], event.said_at or said_at
@@ -315,7 +320,6 @@ def prepared_ahead(reading: Reading, preparer: Preparer) -> Iterator[list[Event 
     except (OSError, Unreadable):
         yield events
         raise
-    yield events
 
 
 def _ready(drafts: dict[str, _Draft], rules: Preparer) -> Ready:

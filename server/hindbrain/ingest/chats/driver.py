@@ -13,7 +13,7 @@ from hindbrain.ingest.chats.reader import BaseReader
 from hindbrain.ingest.chats.resume_points import ResumePoint
 from hindbrain.ingest.events import Checkpoint, Content, Event, Problem, StartOver, Unfinished, Unreadable
 
-_CHECKPOINT_BYTES = 1024 * 1024
+CHECKPOINT_BYTES = 1024 * 1024
 _SQLITE_HEADER = b"SQLite format 3\0"
 _BUFFER_BYTES = 64 * 1024
 _EVENTS_BETWEEN_SIZE_CHECKS = 100
@@ -32,8 +32,11 @@ def is_transcript(path: str) -> bool:
         return False
 
 
-def read_transcript(path: str, resume: str | None = None) -> Iterator[Event]:
-    """Yield the file's events, and last a `Checkpoint`. Iterating raises `Unreadable` or `OSError` if it cannot."""
+def read_transcript(path: str, resume: str | None = None, step: int = CHECKPOINT_BYTES) -> Iterator[Event]:
+    """Yield the file's events, and last a `Checkpoint`. Iterating raises `Unreadable` or `OSError` if it cannot.
+
+    JSON Lines also get a checkpoint for about every `step` bytes.
+    """
     if _is_database(path):
         from hindbrain.ingest.chats import databases  # A hook has no need of it.
 
@@ -44,14 +47,14 @@ def read_transcript(path: str, resume: str | None = None) -> Iterator[Event]:
         point = resume_points.load(resume, stream)
         if point and point.done and point.reader in registry.LINE_READERS:
             try:
-                yield from _read_lines(file, size, point)
+                yield from _read_lines(file, size, point, step)
             except StartOver:
-                yield from _read_lines(file, size, ResumePoint(point.reader, TOP, {}, 0))
+                yield from _read_lines(file, size, ResumePoint(point.reader, TOP, {}, 0), step)
         elif (name := registry.detect(file)) in registry.FILE_READERS:
             stream.seek(0)
             yield from _read_whole(file, size, registry.load(name).read(file))
         else:
-            yield from _read_lines(file, size, ResumePoint(name, TOP, {}, 0))
+            yield from _read_lines(file, size, ResumePoint(name, TOP, {}, 0), step)
 
 
 def _is_database(path: str) -> bool:
@@ -75,16 +78,16 @@ def _read_whole(file: ChatFile, size: int, events: Iterator[Event]) -> Iterator[
             is_whole = False
         has_text = has_text or isinstance(event, Content)
         yield event
-        if number % _EVENTS_BETWEEN_SIZE_CHECKS == 0 and reported + _CHECKPOINT_BYTES <= file.stream.tell() < size:
+        if number % _EVENTS_BETWEEN_SIZE_CHECKS == 0 and reported + CHECKPOINT_BYTES <= file.stream.tell() < size:
             reported = file.stream.tell()
             yield Checkpoint("", reported)
     yield Checkpoint("", size if is_whole else size - 1)
 
 
-def _read_lines(file: ChatFile, size: int, point: ResumePoint) -> Iterator[Event]:
+def _read_lines(file: ChatFile, size: int, point: ResumePoint, least_step: int) -> Iterator[Event]:
     if point.done < size:
         reader: BaseReader = registry.load(point.reader).Reader(file.path, point.state)
-        end, step = point.start, _CHECKPOINT_BYTES
+        end, step = point.start, least_step
         for scanned in scan(file.stream, point.start):
             # A record that was read before its newline arrived starts before `done` and now ends after it.
             is_new = (end.offset >= point.done) if scanned.record else (scanned.end.offset > point.done)
@@ -96,7 +99,7 @@ def _read_lines(file: ChatFile, size: int, point: ResumePoint) -> Iterator[Event
                 point = point.advanced(end, reader.state())
                 resume = resume_points.save(point, file.stream)
                 # Some states grow with the file. Saving a larger one less often keeps the total time linear.
-                step = max(_CHECKPOINT_BYTES, 4 * len(resume))
+                step = max(least_step, 4 * len(resume))
                 yield Checkpoint(resume, point.done)
         yield from reader.beside()
         point = point.advanced(end, reader.state())

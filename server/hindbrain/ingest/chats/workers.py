@@ -21,7 +21,8 @@ from hindbrain.ingest.chats.capture import Reading, Ready, prepared_ahead
 from hindbrain.ingest.events import Event, Unreadable
 from hindbrain.palace.writer import Preparer
 
-_BATCHES_AHEAD = 8  # For each worker. A batch stands for about 1 MB of a transcript.
+_MESSAGES_AHEAD = 6  # For each worker.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # A batch is many objects and no cycles.
 
 # A reading's number, and a batch of it, the error that ended it, or None at its end.
 _Message = tuple[int, list[Event | Ready] | OSError | Unreadable | None]
@@ -38,6 +39,8 @@ class Workers:
             loads[idlest] += size
         self._waiting: dict[Reading, tuple[int, Connection]] = {}
         self._last_asked = -1
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         context = multiprocessing.get_context("spawn")
         for share in shares:
             pipe, theirs = context.Pipe()
@@ -104,8 +107,8 @@ def _received(pipe: Connection, wanted: int, path: str) -> Iterator[Event | Read
 
 def _work(share: Sequence[tuple[int, Reading]], preparer: Preparer, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which ends its workers.
-    gc.set_threshold(100_000)  # A batch is many objects and no cycles.
-    outbox: Queue[bytes] = Queue(_BATCHES_AHEAD)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    outbox: Queue[bytes] = Queue(_MESSAGES_AHEAD)
     if parent := multiprocessing.parent_process():
         _exit_after(parent.join)
     _exit_after(lambda: _send(outbox, pipe))

@@ -1,7 +1,8 @@
 """What an edit did to the names that code defines, and what a commit's message says that it took away."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from hindbrain.palace.calls.edits import Edit
 
@@ -47,7 +48,10 @@ def is_test(path: str) -> bool:
 
 
 def code_of(lines: Iterable[str]) -> str:
-    return re.sub(_COMMENT, "", "\n".join(line for line in lines if len(line) < 500))
+    kept = (line for line in lines if len(line) < 500)
+    return "\n".join(
+        [re.sub(_COMMENT, "", line) if "//" in line or "#" in line or "* " in line else line for line in kept]
+    )
 
 
 def uses(code: str, name: str) -> bool:
@@ -55,11 +59,13 @@ def uses(code: str, name: str) -> bool:
 
 
 def defined_in(code: str) -> set[str]:
-    flags = [f"--{flag}" for flag in re.findall(_FLAG, code)]
+    may_name_flags = "lag" in code or "ption(" in code or "add_argument(" in code
+    flags = [f"--{flag}" for flag in re.findall(_FLAG, code)] if may_name_flags else []
     return set(names_in(" ".join([*re.findall(_DEFINITION, code), *constants_in(code), *flags])))
 
 
-def constants_in(code: str) -> dict[str, str]:
+@lru_cache(2)  # Of the old and the new code.
+def constants_in(code: str) -> Mapping[str, str]:
     return dict(re.findall(_CONSTANT, code))
 
 

@@ -1,7 +1,8 @@
 """The form in which a call tested, linted, formatted, built, ran or released a project, fit to be run again."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
 from hindbrain.base.shell import pipelines, split_heredocs, unquoted
@@ -89,9 +90,10 @@ def runs_shown_by(page: str) -> list[Run]:
 
 
 def runs_in(call: ToolCall, folder: str = "") -> list[Run]:
+    if not call.command or not (found := _recent_forms(call.command, folder)):
+        return []
     if call.outcome == "unknown" or was_refused(call) or re.match(_UNFINISHED, call.result[:200].replace("\n", " ")):
         return []
-    found = list(_forms(call.command, folder))
     verdict: Verdict = "ok" if call.outcome == "ok" else "failed"
     if any(_is_missing(form, call.result) for form, _ in found):
         verdict = "missing"
@@ -103,6 +105,11 @@ def runs_in(call: ToolCall, folder: str = "") -> list[Run]:
 def _is_missing(form: Form, output: str) -> bool:
     complaints = [line for line in output[:400].splitlines() if re.search(_MISSING, line)]
     return any(not set(re.findall(r"[\w-]+(?::[\w-]+)*", line)).isdisjoint(form.command.split()) for line in complaints)
+
+
+@lru_cache(256)  # Agents repeat their commands.
+def _recent_forms(command: str, folder: str) -> Sequence[tuple[Form, bool]]:
+    return list(_forms(command, folder))
 
 
 def _forms(command: str, folder: str) -> Iterator[tuple[Form, bool]]:

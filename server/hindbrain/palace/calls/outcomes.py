@@ -1,7 +1,8 @@
 """Finds the tests, builds and linters in a command line, and their failures that its exit code hides."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -88,9 +89,11 @@ def failure_start(output: str) -> int | None:
     return found.start() if found else None
 
 
-def _checks(command: str) -> Iterator[_Check]:
+@lru_cache(256)  # Agents repeat their commands, and each is both judged and tagged.
+def _checks(command: str) -> Sequence[_Check]:
     if not re.search(rf"\b(?:{_CHECKERS}|{_RUNNERS})(?![\w/-])|\.sh\b", command):
-        return
+        return ()
+    checks = []
     line = shell.split_heredocs(command)[0]
     found = shell.pipelines(line)
     joints = [line[one.stop : following.start] for one, following in pairwise(found)]
@@ -98,7 +101,8 @@ def _checks(command: str) -> Iterator[_Check]:
         for words in pipeline.stages:
             if (plain := bare_command(words)[0]) and _is_check(plain):
                 is_last = words is pipeline.stages[-1] and all("&&" in joint for joint in joints[number:])
-                yield _Check(" ".join(plain), is_last)
+                checks.append(_Check(" ".join(plain), is_last))
+    return checks
 
 
 def _is_check(words: list[str]) -> bool:

@@ -2,6 +2,8 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from hindbrain.base.shell import file_name, pipelines, split_heredocs, unquoted
@@ -42,10 +44,13 @@ def was_refused(call: ToolCall) -> bool:
     return call.outcome == "failed" and bool(re.search(_REFUSAL, call.result[:200].partition("\n")[0]))
 
 
-def steps_of(call: ToolCall) -> list[Step]:
-    if was_refused(call):
-        return []
-    line, heredocs = split_heredocs(call.command)
+def steps_of(call: ToolCall) -> Sequence[Step]:
+    return () if was_refused(call) else _steps(call.command)
+
+
+@lru_cache(16)  # Several tags ask about one command.
+def _steps(command: str) -> Sequence[Step]:
+    line, heredocs = split_heredocs(command)
     bodies = (heredoc.body for heredoc in heredocs)
     found = pipelines(line)
     steps, folder = [], ""
@@ -53,7 +58,7 @@ def steps_of(call: ToolCall) -> list[Step]:
         heredoc = ""  # It flows down the pipe.
         for words in pipeline.stages:
             for word in words:
-                if re.search(_OPENS_HEREDOC, word) and not word.startswith("'"):
+                if "<<" in word and re.search(_OPENS_HEREDOC, word) and not word.startswith("'"):
                     heredoc = next(bodies, "")
             words, output = bare_command(words)
             if not words:
@@ -68,7 +73,8 @@ def steps_of(call: ToolCall) -> list[Step]:
 def bare_command(words: list[str]) -> tuple[list[str], str]:
     """The program's name and its arguments as typed, without launchers and redirections; and its output file."""
     kept, output = without_redirections(words)
-    launchers = re.match(_LAUNCHERS, "".join(re.sub(r"\s", "_", word) + " " for word in kept))
+    underscored = re.compile(r"\s").sub
+    launchers = re.match(_LAUNCHERS, "".join([underscored("_", word) + " " for word in kept]))
     kept = kept[launchers[0].count(" ") if launchers else 0 :]
     return kept and [file_name(unquoted(kept[0])), *kept[1:]], output
 
@@ -77,7 +83,7 @@ def without_redirections(words: list[str]) -> tuple[list[str], str]:
     kept, output = [], ""
     rest = iter(words)
     for word in rest:
-        if redirection := re.match(r"(\d*|&)(>>?|<<?<?-?)(.*)", word):
+        if (">" in word or "<" in word) and (redirection := re.match(r"(\d*|&)(>>?|<<?<?-?)(.*)", word)):
             target = redirection[3] or next(rest, "")
             if redirection[1] in ("", "1") and redirection[2][0] == ">" and not target.startswith(("&", "/dev/")):
                 output = unquoted(target)

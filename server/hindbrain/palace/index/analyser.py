@@ -57,7 +57,8 @@ _known_words = _TermsOfWord()
 
 
 def count_terms(text: str) -> Counter[str]:
-    words = text.encode("utf-8", "replace").translate(_SPACE_FOR_PUNCTUATION).split()
+    # An arrow follows each line's number in what some hosts read, and would make every such word a new one.
+    words = text.replace("→", " ").encode("utf-8", "replace").translate(_SPACE_FOR_PUNCTUATION).split()
     return Counter(chain.from_iterable(map(_known_words.__getitem__, words)))
 
 

@@ -14,6 +14,7 @@ COLUMNS = (
 )
 JOINS = "JOIN wings w ON w.num = d.wing JOIN threads t ON t.num = d.thread"
 SELECT = f"SELECT {COLUMNS} FROM drawers d {JOINS}"
+_encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 
 
 def drawer_of(row: Row) -> Drawer:
@@ -22,7 +23,7 @@ def drawer_of(row: Row) -> Drawer:
 
 
 def details_of(drawer: Drawer) -> str:
-    return json.dumps(dict(drawer.details), separators=(",", ":"), sort_keys=True) if drawer.details else ""
+    return _encode(dict(drawer.details)) if drawer.details else ""
 
 
 def threads_from(source: str) -> tuple[str, list[object]]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from hindbrain.palace.index.attempt import REACH
+from hindbrain.palace.records import Drawer
 from hindbrain.palace.sql.database import Database, rows_for
 from hindbrain.palace.sql.drawer_rows import SELECT, drawer_of
 
@@ -10,7 +11,7 @@ Stretch = tuple[int, int, int]  # A thread, and a first and a last position in i
 
 _FAILURES = (
     "SELECT d.num, d.wing, d.position, d.id FROM drawers d WHERE d.thread = ? AND d.position BETWEEN ? AND ?"
-    " AND EXISTS (SELECT 1 FROM tags g WHERE g.drawer = d.num AND g.kind = 'error')"
+    " AND EXISTS (SELECT 1 FROM tags g WHERE g.drawer = d.num AND g.kind = 'error') ORDER BY d.position, d.num"
 )
 _NEARBY = SELECT + " WHERE d.thread = ? AND d.position BETWEEN ? AND ? AND +d.wing = ? ORDER BY d.position, d.num"
 
@@ -25,10 +26,16 @@ def stretches_of(database: Database, drawers: Sequence[int]) -> list[Stretch]:
 
 def derive_fixes(database: Database, changed: Sequence[Stretch]) -> None:
     for thread, first, last in changed:
+        nearby: list[Drawer] = []
+        loaded_wing = loaded_to = -1
         for number, wing, position, key in database.rows(_FAILURES, [thread, first - REACH, last + REACH]):
             from hindbrain.palace.calls.mending import attempts_at  # Most hooks never need it.
 
-            nearby = list(map(drawer_of, database.rows(_NEARBY, [thread, position - REACH, position + REACH, wing])))
+            # Failures come in runs, so most of one's neighbours were read for the last.
+            nearby = [drawer for drawer in nearby if wing == loaded_wing and drawer.position >= position - REACH]
+            start = loaded_to + 1 if nearby else position - REACH
+            loaded_wing, loaded_to = wing, position + REACH
+            nearby += map(drawer_of, database.rows(_NEARBY, [thread, start, loaded_to, wing]))
             at = [drawer.id for drawer in nearby].index(key)
             attempts = attempts_at(nearby[at], nearby[:at], nearby[at + 1 :])
             database.rows("DELETE FROM tags WHERE drawer = ? AND kind = 'fix'", [number])

@@ -59,10 +59,13 @@ class Table(NamedTuple):
 
     def _is_sound(self, row: Row) -> bool:
         # No stored text has a NUL. SQLite does not notice when the last page of a long text is zeroed.
-        return all(
-            column.is_optional if value is None else type(value) is column.kind and "\0" not in str(value)
-            for value, column in zip(row, self.columns, strict=False)
-        )
+        for value, (_, kind, is_optional, _) in zip(row, self.columns, strict=False):
+            if type(value) is not kind:
+                if value is not None or not is_optional:
+                    return False
+            elif type(value) is str and "\0" in value:
+                return False
+        return True
 
 
 def create_tables(connection: sqlite3.Connection, version: int) -> None:
