@@ -86,8 +86,10 @@ def search(
     **filters: Unpack[Filters],
 ) -> SearchReply:
     found = find(session, query, filters, limit=limit, max_chars=max_chars, order=order)
+    one_of_each = {(hit.passage.drawer.host, hit.passage.drawer.conversation): hit.passage.drawer for hit in found.hits}
+    titles = {key: title_over(session, drawer) for key, drawer in one_of_each.items()}
     reply = SearchReply(
-        results=[_shown(session, *hit) for hit in found.hits],
+        results=[_shown(session, titles, *hit) for hit in found.hits],
         facts=[without_empty(describe_fact(fact), "valid_from", "valid_to") for fact in found.facts],
         scripts=found.scripts,
         commands=commands_asked_for(session, query, filters.get("wing", "")),
@@ -185,13 +187,15 @@ def _better_tool(query: Query) -> list[str]:
     return []
 
 
-def _shown(session: Session, passage: Passage, score: float, conclusion: Passage | None) -> ShownHit:
+def _shown(
+    session: Session, titles: dict[tuple[str, str], str], passage: Passage, score: float, conclusion: Passage | None
+) -> ShownHit:
     drawer, text = passage.drawer, passage.text
     hit = ShownHit(
         drawer_id=drawer.id,
         text=text,
         **describe(drawer),
-        title=clipped(title_over(session, drawer), _TITLE_CHARS),
+        title=clipped(titles[drawer.host, drawer.conversation], _TITLE_CHARS),
         conclusion=conclusion and _concluded(conclusion),
         stale=drawer.kind == "file" and is_stale(session.store, drawer.source),
         outdated=outdated(session.store, drawer, text),

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Protocol
 
 from hindbrain.base.errors import HindbrainError
-from hindbrain.palace.index.tags import LastTagged, Tagged, TagKind
+from hindbrain.palace.index.tags import LastTagged, Tagged, TagKeys, TagKind
 from hindbrain.palace.records import (
     Bookmark,
     Conversation,
@@ -102,7 +102,7 @@ class Drawers(Protocol):
     def tool_calls(self, after: int, until: int) -> list[Drawer]:
         """Those in a range of serial numbers that run, write or edit something, in the order of storing."""
 
-    def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
+    def tagged(self, kind: TagKind, where: Filter, keys: TagKeys = None) -> list[Tagged]:
         """The tags of one kind, oldest first, without those of rewound turns."""
 
     def last_tagged(self, kind: TagKind, where: Filter, calls: int) -> list[LastTagged]:

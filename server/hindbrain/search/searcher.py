@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Literal, NamedTuple
@@ -42,6 +42,9 @@ _NEARLY_THE_BEST = 0.85
 _MOST_BY_PUNCTUATION = 1_000
 
 Order = Literal["relevance", "newest", "oldest"]
+
+# It is worked out on another thread, and asked for as late as possible.
+Coming = Future[Meaning | None]
 
 
 class Found(NamedTuple):
@@ -85,13 +88,13 @@ class Searcher:
             found = self._by_punctuation(query, where, limit if order == "relevance" else _MOST_BY_PUNCTUATION)
             return found._replace(hits=_in_order(found.hits, order)[:limit])
         with self._seated(where, embedder) as scope:
-            query, mended, keywords, meaning = self._match(query, scope, embedder)
+            query, mended, keywords, coming = self._match(query, scope, embedder)
             if order == "relevance":
-                ranked, turns = self._by_relevance(query, scope, keywords, meaning, project, limit)
+                ranked, turns = self._by_relevance(query, scope, keywords, coming, project, limit)
             else:
-                ranked, turns = self._by_time(query, scope, keywords, meaning, project, order, limit)
+                ranked, turns = self._by_time(query, scope, keywords, coming, project, order, limit)
             hits = [hit for hit in ranked if not where.room or fold(hit.passage.drawer.room) == fold(where.room)]
-            top_cosine = meaning.top_cosine if meaning else 0
+            top_cosine = meaning.top_cosine if (meaning := coming.result()) else 0
             weak = is_weak(query, [hit.passage for hit in hits], keywords, top_cosine, scope.size)
             hits = list(turns.with_conclusions(_in_order(hits, order)[:limit], where))
             return Found([*map(turns.widened, hits[:1]), *hits[1:]], weak, query, mended)
@@ -99,8 +102,8 @@ class Searcher:
     def candidates(self, query: Query, where: Filter, embedder: Embedder | None) -> Candidates:
         """What `search` would score. It is for fitting the weights."""
         with self._seated(where, embedder) as scope:
-            query, _, keywords, meaning = self._match(query, scope, embedder)
-            return self._gather(query, scope, keywords, meaning, "", np.zeros(0, np.int32))
+            query, _, keywords, coming = self._match(query, scope, embedder)
+            return self._gather(query, scope, keywords, coming, "", np.zeros(0, np.int32))
 
     @contextmanager
     def _seated(self, where: Filter, embedder: Embedder | None) -> Iterator[Scope]:
@@ -130,10 +133,10 @@ class Searcher:
             self._seats.release(self._seat_count)
 
     def _by_relevance(
-        self, query: Query, scope: Scope, keywords: KeywordScores, meaning: Meaning | None, project: str, limit: int
+        self, query: Query, scope: Scope, keywords: KeywordScores, coming: Coming, project: str, limit: int
     ) -> tuple[list[Hit], Turns]:
         holders = keywords.holding_all(query.sole_word_terms or query.pasted_terms)
-        found = self._gather(query, scope, keywords, meaning, project, holders[-SEEDS:])
+        found = self._gather(query, scope, keywords, coming, project, holders[-SEEDS:])
         scores, holds = self._scores(query, found), np.isin(found.passages, holders)
         # Someone who asks for one word wants the text that holds it, whoever said it. Of a pasted line, one will do.
         if not query.sole_word_terms:
@@ -150,13 +153,13 @@ class Searcher:
         query: Query,
         scope: Scope,
         keywords: KeywordScores,
-        meaning: Meaning | None,
+        coming: Coming,
         project: str,
         order: Order,
         limit: int,
     ) -> tuple[list[Hit], Turns]:
         timely = self._first_in_time(query, scope, keywords, order, limit)
-        found = self._gather(query, scope, keywords, meaning, project, timely)
+        found = self._gather(query, scope, keywords, coming, project, timely)
         passages, scores = found.passages, self._scores(query, found)
         # If no text holds the query's words, as with a paraphrase, the best-scored stand in.
         is_match = np.isin(passages, timely) if len(timely) else scores >= _NEARLY_THE_BEST * scores.max(initial=0)
@@ -171,7 +174,7 @@ class Searcher:
 
     def _match(
         self, query: Query, scope: Scope, embedder: Embedder | None
-    ) -> tuple[Query, dict[str, str], KeywordScores, Meaning | None]:
+    ) -> tuple[Query, dict[str, str], KeywordScores, Coming]:
         """The query as it was matched and its mended words, then the matches."""
         scan = self._scan
 
@@ -192,7 +195,7 @@ class Searcher:
             abandoned, meaning = meaning, self._helpers.submit(by_meaning, query.topic)
             keywords = by_words(query)
             abandoned.result()  # Or it could outlive the palace's connections.
-        return query, mended, keywords, meaning.result()
+        return query, mended, keywords, meaning
 
     def _first_in_time(self, query: Query, scope: Scope, keywords: KeywordScores, order: Order, limit: int) -> Numbers:
         """Of all passages that hold the query's words, those of the `limit` newest or oldest drawers."""
@@ -216,7 +219,7 @@ class Searcher:
         return passages[np.isin(drawers, drawers[np.sort(firsts)[:limit]])]
 
     def _gather(
-        self, query: Query, scope: Scope, keywords: KeywordScores, meaning: Meaning | None, project: str, also: Numbers
+        self, query: Query, scope: Scope, keywords: KeywordScores, coming: Coming, project: str, also: Numbers
     ) -> Candidates:
         catalog, weights = self._catalog, self.weights
         project_wings = catalog.wing_numbers((project,)) if project else []
@@ -231,10 +234,11 @@ class Searcher:
 
         # A common word matches too many passages to compute the worth of each, so the best are taken first.
         matched = best(keywords.matched, keywords.by_passage[keywords.matched], 20 * SEEDS)
-        promise = keywords.by_passage[matched] * worth(matched) * (1 + weights.date * self._in_period(query, matched))
+        by_words = keywords.by_passage[matched]
+        promise = by_words * worth(matched) * (1 + weights.date * self._in_period(query, matched))
         seeds = [self._spread(matched, promise), self._said_then(query, scope, keywords), also]
-        leaders = [best(matched, keywords.by_passage[matched], _LEADERS)]
-        if meaning:
+        leaders = [best(matched, by_words, _LEADERS)]
+        if meaning := coming.result():
             seeds.append(self._spread(meaning.related, meaning.closeness * worth(meaning.related)))
             leaders.append(best(meaning.related, meaning.closeness, _LEADERS))
         if meaning or len(query.terms) >= _TERMS_OF_A_QUESTION:

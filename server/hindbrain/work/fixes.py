@@ -96,7 +96,7 @@ def fixes_for(store: Store, where: Filter, text: str, is_whole: bool = False) ->
         return bool(words) and is_held and not (is_whole and (len(shared) < 2 or 3 * len(shared) < len(known)))
 
     distinct: dict[tuple[str, str], Fix] = {}
-    for fix in _fixes((tag for tag in store.drawers.tagged("fix", where) if fits(tag.key)), unasked=False):
+    for fix in _fixes(store.drawers.tagged("fix", where, fits), unasked=False):
         distinct.setdefault((fix.failure, fix.attempt.change), fix)
     return list(distinct.values())
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from hindbrain.base import limits
 from hindbrain.palace.guarded.grant import Grant, RefusedError
 from hindbrain.palace.index.passages import IndexEntry
-from hindbrain.palace.index.tags import LastTagged, Tagged, TagKind
+from hindbrain.palace.index.tags import LastTagged, Tagged, TagKeys, TagKind
 from hindbrain.palace.records import ConversationSummary, Drawer, Filter, Thread
 from hindbrain.palace.store import Drawers
 
@@ -88,7 +88,7 @@ class GuardedDrawers:
     def tool_calls(self, after: int, until: int) -> list[Drawer]:
         return [call for call in self._drawers.tool_calls(after, until) if self._grant.admits(call.wing)]
 
-    def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
+    def tagged(self, kind: TagKind, where: Filter, keys: TagKeys = None) -> list[Tagged]:
         return self._drawers.tagged(kind, self._grant.narrowed(where), keys)
 
     def last_tagged(self, kind: TagKind, where: Filter, calls: int) -> list[LastTagged]:

@@ -4,6 +4,7 @@
 """
 
 import re
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 # changed: the key is a file's name, and the value its path as the call gives it.
@@ -29,6 +30,9 @@ OPENED, HANDLED, NAMED = "opened", "handled", "named"
 # Without the look-behind, the search would start again at each character of a long word.
 PULL_URL = r"(?<![\w.-])([\w.-]*)(?:/-)?/(?:pulls?|pull-requests|merge_requests)/(\d{1,9})\b"
 _PULL_IN_WORDS = r"(?i)\b(?:pr|mr|pull request|merge request) ?[#!]?()(\d{1,9})\b"
+
+
+TagKeys = Sequence[str] | Callable[[str], bool] | None  # The keys themselves, a test of a key, or None for all.
 
 
 class Tag(NamedTuple):

@@ -54,7 +54,14 @@ def in_batches(values: Sequence[T], size: int = _MOST_PARAMETERS) -> Iterator[Se
 
 def rows_for(database: Database, sql: str, values: Sequence[object], leading: Sequence[object] = ()) -> list[Row]:
     """Run a statement whose `{}` stands for a list of any length."""
-    return [row for batch in in_batches(values) for row in database.rows(sql.format(marks(batch)), [*leading, *batch])]
+    batches = map(_padded, in_batches(values))
+    return [row for batch in batches for row in database.rows(sql.format(marks(batch)), [*leading, *batch])]
+
+
+def _padded(values: Sequence[object]) -> list[object]:
+    """With its last value repeated up to one of a few lengths, since each length is another statement to compile."""
+    length = min(1 << (len(values) - 1).bit_length(), _MOST_PARAMETERS)
+    return [*values, *[values[-1]] * (length - len(values))]
 
 
 def one(database: Database, sql: str, parameters: Sequence[object] = ()) -> Any:

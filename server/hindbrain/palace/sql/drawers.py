@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from hindbrain.base import limits
 from hindbrain.base.names import fold
-from hindbrain.palace.index.tags import LastTagged, Tagged, TagKind
+from hindbrain.palace.index.tags import LastTagged, Tagged, TagKeys, TagKind
 from hindbrain.palace.records import NEXT_POSITION, ConversationSummary, Drawer, Filter, Thread
 from hindbrain.palace.sql.database import Database, in_batches, literally, one, rows_for
 from hindbrain.palace.sql.drawer_rows import COLUMNS, JOINS, SELECT, condition, details_of, drawer_of, in_wings
@@ -186,7 +186,10 @@ class DrawerTable:
         actions = [f'%"action":"{action}"%' for action in ("run", "write", "edit")]
         return [drawer_of(row) for row in self._database.rows(sql, [after, until, *actions])]
 
-    def tagged(self, kind: TagKind, where: Filter, keys: Sequence[str] | None = None) -> list[Tagged]:
+    def tagged(self, kind: TagKind, where: Filter, keys: TagKeys = None) -> list[Tagged]:
+        if callable(keys):
+            known = self._database.rows("SELECT DISTINCT key FROM tags WHERE kind = ?", [kind])
+            keys = [key for (key,) in known if keys(key)]
         clause, parameters = condition(where)
         # SQLite joins in the order written: from a conversation's few drawers, or else from the tags of one kind.
         joined = "drawers d CROSS JOIN tags g" if where.conversation else "tags g CROSS JOIN drawers d"
