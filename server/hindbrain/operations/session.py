@@ -85,7 +85,9 @@ class Palace:
 
         self.finish_index()
         try:
-            return catch_up(self.store, self.model.embedder())
+            with self.searcher.reading_ahead():
+                embedder = self.model.embedder()
+            return catch_up(self.store, embedder)
         except ReadOnlyError:
             return False
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
@@ -98,6 +98,19 @@ class Searcher:
             weak = is_weak(query, [hit.passage for hit in hits], keywords, top_cosine, scope.size)
             hits = list(turns.with_conclusions(_in_order(hits, order)[:limit], where))
             return Found([*map(turns.widened, hits[:1]), *hits[1:]], weak, query, mended)
+
+    @contextmanager
+    def reading_ahead(self) -> Iterator[None]:
+        """Reads the catalog meanwhile, if no search has yet. Any failure is left for the search to meet."""
+
+        def read() -> None:
+            with self._seated(Filter(), None):
+                pass
+
+        with ExitStack() as stack:
+            if self._catalog.size == 1:  # Not on a helper, since `read` may wait for a search that needs one.
+                stack.enter_context(ThreadPoolExecutor(1)).submit(read)
+            yield
 
     def candidates(self, query: Query, where: Filter, embedder: Embedder | None) -> Candidates:
         """What `search` would score. It is for fitting the weights."""

@@ -30,6 +30,7 @@ class VectorScan:
         self._whole_to = 0
         self._passages: Numbers = np.zeros(0, np.int32)
         self._words: NDArray[np.uint64] | None = None  # One row for each 64 bits of a sketch.
+        self._last_filter: tuple[Mask, Mask] | None = None  # By passage, and by sketch.
 
     def candidates(self, query: Vector, allowed: Mask) -> Numbers:
         if (near := self._from_index(query, allowed)) is not None:
@@ -42,7 +43,9 @@ class VectorScan:
         self._refresh(len(wanted))
         passages = self._passages[: self._count]
         passages = passages[: np.searchsorted(passages, np.int32(len(allowed)))]
-        inside = allowed.take(passages)
+        if self._last_filter is None or self._last_filter[0] is not allowed:
+            self._last_filter = allowed, allowed.take(passages)
+        inside = self._last_filter[1]
         count = int(np.count_nonzero(inside))
         if self._words is None or count <= CANDIDATES:
             return passages[inside]
@@ -83,7 +86,7 @@ class VectorScan:
         records = np.frombuffer(packed, record)
         if np.any(records["passage"][1:] < records["passage"][:-1]):
             records = records[np.argsort(records["passage"])]
-        self._count, self._whole_to = start + count, whole_to
+        self._count, self._whole_to, self._last_filter = start + count, whole_to, None
         self._passages = grown(self._passages, self._count)
         self._words = grown(np.zeros((width, 0), np.uint64) if self._words is None else self._words, self._count)
         self._passages[start : self._count] = records["passage"]

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Collection
+from itertools import pairwise
 
 from hindbrain.palace.index import analyser
 
@@ -47,10 +48,13 @@ def best_sentences(text: str, terms: Collection[str], size: int) -> tuple[int, i
     if len(text) <= size:
         return 0, len(text)
     edges = sorted({0, *(gap.end() for gap in re.finditer(_SENTENCE_END, text)), len(text)})
-    runs = [(start, edges[bisect_right(edges, start + size) - 1]) for start in edges]
+    by_sentence = [analyser.count_terms(text[start:stop]).keys() & terms for start, stop in pairwise(edges)]
+    runs = [(first, bisect_right(edges, start + size) - 1) for first, start in enumerate(edges)]
 
-    def held(span: tuple[int, int]) -> int:
-        return len(analyser.count_terms(text[span[0] : span[1]]).keys() & set(terms))
+    def held(run: tuple[int, int]) -> int:
+        return len(set[str]().union(*by_sentence[run[0] : run[1]]))
 
-    chosen = max((run for run in runs if run[1] - run[0] > size // 3), key=held, default=None)
-    return chosen if chosen and (held(chosen) or not held((0, len(text)))) else best_window(text, terms, size)
+    chosen = max((run for run in runs if edges[run[1]] - edges[run[0]] > size // 3), key=held, default=None)
+    if chosen and (held(chosen) or not any(by_sentence)):
+        return edges[chosen[0]], edges[chosen[1]]
+    return best_window(text, terms, size)

@@ -90,7 +90,10 @@ class SqliteDatabase:
         try:
             return pool.pop()
         except IndexError:
-            return connections.connect(self._file, self._patience)
+            connection = connections.connect(self._file, self._patience)
+            if self._file == ":memory:":  # Each connection has a database of its own.
+                connections.migrate(connection, self.location, self._patience)
+            return connection
 
     @contextmanager
     def writing(self, durable: bool = True) -> Iterator[None]:
