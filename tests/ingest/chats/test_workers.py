@@ -9,17 +9,18 @@ import pytest
 
 from hindbrain.base.errors import HindbrainError
 from hindbrain.base.settings import load_settings
+from hindbrain.ingest.chats.capture import CaptureOptions, readings_due
 from hindbrain.operations import mine as mining
 from hindbrain.operations.session import Palace, Session
 from hindbrain.palace.forgotten_text import key_of
 from hindbrain.palace.records import Filter, Tombstone
 from hindbrain.palace.writer import Preparer
-from support.transcripts import append, claude, codex, gemini_document, run, tool, write
+from support.transcripts import append, claude, codex, dumps, gemini_document, run, tool, write
 
 SECRET = "ghp_" + "a1B2" * 9
 # Stops after the first step, once it has said how many workers it has.
 STALLING_MINE = """
-import multiprocessing, time
+import multiprocessing, signal, time
 from hindbrain.cli.main import main
 from hindbrain.operations import mine
 def stall(*_):
@@ -27,6 +28,7 @@ def stall(*_):
     time.sleep(60)
 mine._BYTES_WORTH_WORKERS, mine.usable_cores, real = 0, lambda: 2, mine.mine
 mine.mine = lambda *arguments, **options: real(*arguments, **{**options, "progress": stall})
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
 main()
 """
 
@@ -119,6 +121,16 @@ def test_a_small_mine_starts_no_worker(history, session):
         session, [str(history)], "convos", progress=lambda *_: workers.append(multiprocessing.active_children())
     )
     assert workers and not any(workers)
+
+
+def test_only_what_is_new_counts_as_work_for_workers(history, session):
+    paths = [str(history / name) for name in ("a.jsonl", "b.jsonl", "e.json", "missing.jsonl")]
+    mining.mine(session, paths[:3], "convos")
+    append(paths[1], more := claude("More.", session="fork"))
+    ledger = session.store.ledger
+    ledger.put_bookmark(ledger.bookmark(paths[2])._replace(signature="", resume=""))  # As an upgrade leaves it.
+    due = readings_due(paths, session.store, CaptureOptions())
+    assert [(reading.path, size) for reading, size in due] == [(paths[1], len(dumps(more)))]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="It sends signals.")

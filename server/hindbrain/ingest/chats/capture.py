@@ -288,14 +288,16 @@ class Capture:
 
 
 def readings_due(paths: Iterable[str], store: Store, options: CaptureOptions) -> Iterator[tuple[Reading, int]]:
-    """What a capture would read now, each with about how many bytes that is."""
+    """What a capture would read for the first time, each with about how many bytes that is."""
     for path in paths:
         try:
             status = os.stat(path)
             current = transcript_signature(path, status)
         except OSError:
             continue  # The capture reports it.
-        if not _covers(bookmark := _bookmark_of(path, store, options), current):
+        bookmark = _bookmark_of(path, store, options)
+        # Most of a known file that is read from its top is stored already, and would be prepared for nothing.
+        if not _covers(bookmark, current) and (bookmark.resume or not bookmark.wing):
             left = status.st_size - resume_points.bytes_done(bookmark.resume)
             yield Reading(path, current, bookmark.resume, options.step), left if left >= 0 else status.st_size
 
