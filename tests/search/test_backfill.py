@@ -59,3 +59,18 @@ def test_a_repeated_text_is_embedded_once(store):
 
     assert sum(backfill.embed_pending(store, recorder := Recorder(), 1)) == 10
     assert recorder.texts.count("Let me run the tests.") == 1
+
+
+@pytest.mark.parametrize(
+    ("place", "embedded"),
+    [
+        ({"conversation": "talk", "branch": "main"}, "Run sync all.sh force , हिन्दी में. Isn't it?"),
+        ({"conversation": "talk"}, "**Run** `sync_all.sh --force` → , हिन्दी में. Isn't it?"),
+    ],
+)
+def test_symbols_are_left_out_only_of_talk_in_a_checkout(store, place, embedded):
+    writer, text = Writer(store), "**Run** `sync_all.sh --force` → , हिन्दी में. Isn't it?"
+    writer.add([writer.prepare(Drawer("m", "wing", "room", "message", text, "user", "2026-02-01T00:00:00Z", **place))])
+    list(backfill.embed_pending(store, recorder := Recorder(), 1))
+
+    assert embedded in [" ".join(text.split()) for text in recorder.texts]

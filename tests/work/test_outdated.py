@@ -1,7 +1,7 @@
 import pytest
 
 from hindbrain.base.settings import load_settings
-from hindbrain.cli.search import format_search
+from hindbrain.cli.hits import format_search
 from hindbrain.operations.mine import mine
 from hindbrain.operations.search import search
 from hindbrain.operations.session import Palace, Session

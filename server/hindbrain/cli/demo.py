@@ -14,7 +14,7 @@ from hindbrain.base.errors import HindbrainError
 from hindbrain.base.git import NoGitError, query_git
 from hindbrain.base.settings import absolute, load_settings
 from hindbrain.cli.conversations import format_conversations
-from hindbrain.cli.search import format_search
+from hindbrain.cli.hits import format_search
 from hindbrain.cli.styles import dim, indented, printable, styled
 from hindbrain.cli.why import format_why
 from hindbrain.operations.mine import MineReply

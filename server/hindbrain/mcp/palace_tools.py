@@ -7,7 +7,7 @@ from hindbrain.mcp.tool import Call, tool
 from hindbrain.operations import diary, drawers, erasure, facts, mine, notes, search, status
 from hindbrain.operations.replies import AnyReply, Limit
 from hindbrain.operations.session import WingToRead, WingToWrite
-from hindbrain.search.searcher import Order
+from hindbrain.palace.records import Order
 
 
 @tool(

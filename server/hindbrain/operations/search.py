@@ -16,14 +16,13 @@ from hindbrain.operations.named_hits import with_named_first
 from hindbrain.operations.replies import without_empty
 from hindbrain.operations.session import Session
 from hindbrain.palace.index.excerpt import best_sentences
-from hindbrain.palace.records import Fact, Filter, Passage
+from hindbrain.palace.records import Fact, Filter, Order, Passage
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.scripts.locations import personal_path
 from hindbrain.search.dates import Period
 from hindbrain.search.embedder import Embedder
 from hindbrain.search.hits import Hit
 from hindbrain.search.query import Query, parse_query
-from hindbrain.search.searcher import Order
 from hindbrain.work.outdated import Outdated, outdated
 
 _SHORTEST_USEFUL_CHARS = 200

@@ -12,6 +12,7 @@ Kind = Literal["message", "tool", "file", "commit", "note", "diary"]
 Role = Literal["user", "assistant", "subagent", "tool"]
 Name = NewType("Name", str)  # Of a person or an agent, as its source gives it.
 Speaker = Role | Name | Literal[""]
+Order = Literal["relevance", "newest", "oldest"]
 TombstoneKind = Literal["drawer", "fact", "tunnel", "conversation", "source", "text"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)

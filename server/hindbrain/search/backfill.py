@@ -1,16 +1,20 @@
 """Gives passages their vectors, some time after they became searchable by keyword."""
 
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 from hindbrain.base.cores import usable_cores
+from hindbrain.palace.records import Passage
 from hindbrain.palace.store import Store
 from hindbrain.search.embedder import Embedder, as_int8, sign_bits
 
 BATCH = 64
 _LISTED = 300 * BATCH
 _TEXTS_REMEMBERED = 2_000
+# ASCII's symbols but for the marks of a sentence, then dashes, arrows, box lines and ticks.
+_SYMBOLS = re.compile(r'["#$%&()*+\-/:;<=>@\[\\\]^_`{|}~\u2013\u2014\u2190-\u2bff]+')
 _MOST_THREADS = 8
 # A search embeds a backlog this small by itself, so that a note is found by meaning as soon as it is added.
 _EMBEDDED_BY_A_SEARCH = 16
@@ -34,7 +38,7 @@ def embed_pending(store: Store, embedder: Embedder, threads: int) -> Iterator[in
             rows = store.vectors.carried(embedder.identity, batch)
             carried = {row[0] for row in rows}
             new = store.index.passages([number for number in batch if number not in carried])
-            vectors = each(packed, [passage.text for passage in new.values()])
+            vectors = each(packed, map(_text_to_embed, new.values()))
             rows += [(number, *vector) for number, vector in zip(new, vectors, strict=True)]
             with store.writing(durable=False):
                 # A reindex in the meantime gave these numbers to other passages.
@@ -42,6 +46,12 @@ def embed_pending(store: Store, embedder: Embedder, threads: int) -> Iterator[in
                     continue
                 store.vectors.put(embedder.identity, rows)
             yield len(batch)
+
+
+def _text_to_embed(passage: Passage) -> str:
+    """In talk about code, markup, paths and flags spend a quarter of the tokens on symbols that add no meaning."""
+    is_about_code = passage.drawer.conversation and passage.drawer.branch
+    return _SYMBOLS.sub(" ", passage.text) if is_about_code else passage.text
 
 
 def _batches(store: Store, model: str) -> Iterator[tuple[str, list[int]]]:

@@ -45,6 +45,8 @@ _COUNT = rf"(?P<count>\d{{1,3}}|an?|(?:a )?couple(?: of)?|(?:a )?few|several|{'|
 _UNIT = r"(?P<unit>hour|day|weekend|week|month|quarter|year)s?"
 _WEEKDAY = rf"(?P<weekday>{'|'.join(_WEEKDAYS)})"
 _LEADS_TO_A_DATE = r"(?i)\b(?:in|on|during|since|from|between|until|till|before|after|around|by|of|for)(?: the)? $"
+# Every reading holds one of these. Most queries do not, and are spared the compiling of all the patterns.
+_HINTS = (*_MONTHS, *_SEASONS, "day", "night", "morning", "noon", "evening", "hour", "week", "month", "quarter", "year")
 _RANGE_WORDS = (("between ", " and "), ("from ", " to "), ("from ", " until "), ("from ", " through "))
 
 
@@ -53,6 +55,8 @@ def named_periods(query: str, now: datetime) -> list[Period]:
 
     Days are those of `now`'s time zone; a naive `now` is taken as UTC. Weeks start on Monday.
     """
+    if not re.search(r"\d{4}", query) and not any(hint in query.lower() for hint in _HINTS):
+        return []
     now = now if now.tzinfo else now.replace(tzinfo=UTC)
     text = re.sub(r"\s", " ", query)
     periods: dict[_Span, Period] = {}

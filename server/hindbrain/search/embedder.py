@@ -1,10 +1,7 @@
 """Text to unit vectors, with an ONNX sentence model."""
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +10,7 @@ from hindbrain.base.settings import DEFAULT_MODEL
 from hindbrain.search import cosine_scale
 from hindbrain.search.languages import Languages
 from hindbrain.search.model_files import ModelFiles
+from hindbrain.search.model_loading import Loading
 
 Vector = NDArray[np.float32]
 
@@ -34,16 +32,14 @@ class Embedder:
     an int8 model scales a whole batch together, so a batch's other texts would shift it.
     """
 
-    def __init__(self, files: ModelFiles) -> None:
-        from tokenizers import Tokenizer, Truncation
+    def __init__(self, files: ModelFiles, loading: Loading | None = None) -> None:
+        from tokenizers import Truncation
 
+        loading = loading or Loading(files)
         self.identity = files.identity()
         self._is_default = files.name == DEFAULT_MODEL
         self._settings = files.settings()
-        with ThreadPoolExecutor(1) as pool:  # Both libraries let other threads run while they load.
-            tokenizer = pool.submit(lambda: Tokenizer.from_file(files.tokenizer).compile())
-            self._session = _session_of(files.weights)
-        self._tokenizer = tokenizer.result()
+        self._session, self._tokenizer = loading.session.result(), loading.tokenizer.result()
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._output = self._session.get_outputs()[0].name
         self._truncation = Truncation(self._settings.max_tokens)
@@ -75,18 +71,6 @@ class Embedder:
             output = _POOLINGS[self._settings.pooling](output)
         vector: Vector = output.astype(np.float32)
         return vector / np.float32(np.linalg.norm(vector) or 1)
-
-
-def _session_of(weights: str) -> Any:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.enable_mem_pattern = False  # It would keep a plan for each length of text.
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
 
 
 def as_int8(vector: Vector) -> bytes:

@@ -1,11 +1,13 @@
 """The configured model, which may be off, missing or broken. Search then goes on by keyword and says why."""
 
 import threading
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from hindbrain.base.errors import HindbrainError
 from hindbrain.search import model_files
+from hindbrain.search.model_loading import Loading
 from hindbrain.version import PYTHONS
 
 if TYPE_CHECKING:
@@ -21,7 +23,8 @@ class Model:
         self._failure = ""
         self._is_broken = False
         self._downloading = False
-        self._loading = threading.Lock()
+        self._started: Loading | None = None
+        self._lock = threading.Lock()
 
     def identity(self) -> str | None:
         """What labels this model's vectors, without loading it."""
@@ -32,12 +35,12 @@ class Model:
 
     def embedder(self) -> "Embedder | None":
         """Waits for a model on disk to load, but never for a download."""
-        with self._loading:
+        with self._lock:
             if self._embedder is None and not self._is_broken and (files := self._files()):
                 try:
                     from hindbrain.search.embedder import Embedder
 
-                    loaded = Embedder(files)
+                    loaded = Embedder(files, self._started)
                     loaded.embed("test")
                     self._embedder = loaded
                 except Exception as error:  # Both libraries raise plain exceptions for a bad file.
@@ -47,11 +50,10 @@ class Model:
             return self._embedder
 
     def start_loading(self) -> None:
-        """On another core, so that a command's own start goes on beside it."""
-        if self._files():
-            import numpy  # noqa: F401  # Here, since two threads must not both be the first to import it.
-
-            threading.Thread(target=self.embedder, name="model").start()
+        """So that a command's own start goes on beside it."""
+        with self._lock, suppress(Exception):  # `embedder` tries again, and keeps the cause.
+            if self._embedder is None and (files := self._files()):
+                self._started = Loading(files)
 
     def _files(self) -> model_files.ModelFiles | None:
         return model_files.locate(self.name) if self._can_run else None

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from types import MappingProxyType
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hindbrain.base.names import fold
 from hindbrain.palace.index.passages import PROSE_CHARS, VOICES, cut
-from hindbrain.palace.records import Filter, Passage
+from hindbrain.palace.records import Filter, Order, Passage
 from hindbrain.palace.store import Store
 from hindbrain.search import ranker, signals
 from hindbrain.search.backfill import all_cores
@@ -41,7 +41,6 @@ _ENOUGH_OF_THE_QUERY = 0.7
 _NEARLY_THE_BEST = 0.85
 _MOST_BY_PUNCTUATION = 1_000
 
-Order = Literal["relevance", "newest", "oldest"]
 
 # It is worked out on another thread, and asked for as late as possible.
 Coming = Future[Meaning | None]
@@ -342,7 +341,7 @@ class Searcher:
 
     def _best_of_each_drawer(self, passages: Numbers, scores: Scores, query: Query, limit: int) -> list[Hit]:
         order, firsts = self._leading(passages, scores, max(limit, READ))
-        chosen = order[np.union1d(firsts, np.arange(min(READ, len(order))))]
+        chosen = order[union([firsts, np.arange(min(READ, len(order)))])]
         loaded = self._store.index.passages(passages[chosen].tolist())
         pairs = zip(passages[chosen].tolist(), scores[chosen].tolist(), strict=True)
         candidates = (Hit(loaded[number], score) for number, score in pairs if number in loaded)

@@ -5,11 +5,11 @@ from hindbrain.operations.session import Palace, Session
 from hindbrain.palace.guarded.grant import Grant
 from hindbrain.palace.guarded.store import GuardedStore
 from hindbrain.palace.guarded.writer import GuardedWriter
-from hindbrain.palace.records import NO_WING, Filter
+from hindbrain.palace.records import NO_WING, Filter, Order
 from hindbrain.palace.slots import TOKENS
 from hindbrain.search.embedder import Embedder
 from hindbrain.search.query import Query
-from hindbrain.search.searcher import Found, Order, Searcher
+from hindbrain.search.searcher import Found, Searcher
 
 
 class MemberSession(Session):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hindbrain.cli.search import format_search
+from hindbrain.cli.hits import format_search
 from hindbrain.operations.drawers import get_drawer
 from hindbrain.operations.mine import mine
 from hindbrain.operations.search import search
