@@ -1,7 +1,7 @@
 """Finds the best passages for a query: gathers candidates and signals, and has `ranker` score them."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from types import MappingProxyType
@@ -71,6 +71,7 @@ class Searcher:
         # More searches than cores would only take more memory.
         self._seat_count = all_cores()
         self._seats = threading.Semaphore(self._seat_count)
+        self._seated_now: set[int] = set()  # Their threads.
         self._helpers = ThreadPoolExecutor(self._seat_count)
         self._start_anew("")
 
@@ -130,9 +131,11 @@ class Searcher:
             self._catalog.refresh(self._alone)
             scope = self._catalog.scope(where)
             self._seats.acquire()
+        self._seated_now.add(threading.get_ident())
         try:
             yield scope
         finally:
+            self._seated_now.remove(threading.get_ident())
             self._seats.release()
 
     @contextmanager
@@ -200,14 +203,22 @@ class Searcher:
 
         # Both halves spend their time in libraries that let other threads run. Few queries are misspelt, so the
         # search by meaning does not wait for the spelling, and is abandoned if that changes.
-        meaning = self._helpers.submit(by_meaning, query.topic)
+        meaning = self._begun(by_meaning, query.topic)
         keywords = by_words(query)
         if mended := mendings(self._store, query, scope, keywords):
             query = query.respelt(mended)
-            abandoned, meaning = meaning, self._helpers.submit(by_meaning, query.topic)
+            abandoned, meaning = meaning, self._begun(by_meaning, query.topic)
             keywords = by_words(query)
             abandoned.result()  # Or it could outlive the palace's connections.
         return query, mended, keywords, meaning
+
+    def _begun(self, by_meaning: Callable[[str], Meaning | None], topic: str) -> Coming:
+        if len(self._seated_now) <= max(1, self._seat_count // 2):
+            return self._helpers.submit(by_meaning, topic)
+        # With no core to spare, another thread would only compete for Python's lock.
+        done = Coming()
+        done.set_result(by_meaning(topic))
+        return done
 
     def _first_in_time(self, query: Query, scope: Scope, keywords: KeywordScores, order: Order, limit: int) -> Numbers:
         """Of all passages that hold the query's words, those of the `limit` newest or oldest drawers."""
