@@ -31,7 +31,9 @@ MINE = {
     "The day's backup": "operations.backups:back_up_if_due",
 }
 SEARCH = {
-    "Loading the model": "search.embedder:Embedder.__init__",
+    "Importing the model's runtime": "search.model_loading:Loading.__init__",
+    "Loading the tokenizer": "search.model_loading:_tokenizer",
+    "Loading the model": "search.model_loading:_session",
     "Reading the catalog": "search.catalog:Catalog.refresh",
     "Keywords": "search.keywords:Keywords.score",
     "The question's vector": "search.embedder:Embedder.embed_query",

@@ -33,8 +33,6 @@ class Embedder:
     """
 
     def __init__(self, files: ModelFiles, loading: Loading | None = None) -> None:
-        from tokenizers import Truncation
-
         loading = loading or Loading(files)
         self.identity = files.identity()
         self._is_default = files.name == DEFAULT_MODEL
@@ -42,6 +40,8 @@ class Embedder:
         self._session, self._tokenizer = loading.session.result(), loading.tokenizer.result()
         self._inputs = [given.name for given in self._session.get_inputs()]
         self._output = self._session.get_outputs()[0].name
+        from tokenizers import Truncation
+
         self._truncation = Truncation(self._settings.max_tokens)
         self.languages = Languages(self._tokenizer)
 
