@@ -54,6 +54,25 @@ def test_two_processes_that_take_turns_embed_nothing_twice(store):
     assert len(recorder.texts) == 7
 
 
+def test_a_vector_that_lost_its_sketch_does_not_stall_the_backlog(store):
+    next(backfill.embed_pending(store, Recorder(), 1))
+    store.vectors._database.rows("DELETE FROM sketches")
+
+    assert sum(backfill.embed_pending(store, Recorder(), 1)) == 7
+    assert store.vectors.count_pending("model") == 0
+
+
+def test_a_reindex_in_the_middle_of_a_backlog_leaves_no_passage_out(store):
+    batches = backfill.embed_pending(store, Recorder(), 1)
+    next(batches)
+    store.index.reset()
+    while store.index.build_some():
+        pass
+
+    assert sum(batches) == 7
+    assert store.vectors.sketches("model", 0)[0] == store.vectors.whole_to("model") == 7
+
+
 def test_a_repeated_text_is_embedded_once(store):
     add(store, 20, 21, 22, text="Let me run the tests.")
 

@@ -13,7 +13,7 @@ _QUIET = {
     "GIT_ASKPASS": "",
     "SSH_ASKPASS": "",
     "GCM_INTERACTIVE": "never",
-    "GIT_PYTHON_REFRESH": "quiet",  # Release 0.1.0 gave it to git's hooks.
+    "GIT_PYTHON_REFRESH": "quiet",  # Git ignores it, but release 0.1.0 documented that it is set.
 }
 _IN_ENGLISH = {"LC_ALL": "C"}  # Its errors are told apart by their words.
 _NO_WINDOW = 0x0800_0000 if sys.platform == "win32" else 0

@@ -175,7 +175,10 @@ def _start_workers(session: Session, jobs: Sequence[Job], options: CaptureOption
         return no_read_ahead
     from hindbrain.ingest.chats.workers import Workers
 
-    return Workers(due, session.writer.preparer(), min(usable_cores(), _MOST_WORKERS), stack).events_of
+    try:
+        return Workers(due, session.writer.preparer(), min(usable_cores(), _MOST_WORKERS), stack).events_of
+    except OSError:  # As when the working folder was removed, or no more processes are allowed.
+        return no_read_ahead
 
 
 def _run(session: Session, job: Job, options: CaptureOptions, tally: Tally, read_ahead: ReadAhead) -> Iterator[int]:

@@ -65,9 +65,8 @@ def _batches(store: Store, model: str) -> Iterator[tuple[str, list[int]]]:
         if not (backlog := store.vectors.newest_pending(model, _LISTED)):
             return
         for start in range(0, len(backlog), BATCH):
-            batch = backlog[start : start + BATCH]
-            done_by_others = dict(store.vectors.get(model, batch))
-            if batch := [number for number in batch if number not in done_by_others]:
+            # Another process may have done some since.
+            if batch := store.vectors.still_pending(model, backlog[start : start + BATCH]):
                 yield listed_at[0], batch
             if state() != listed_at:
                 break

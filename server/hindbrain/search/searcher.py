@@ -42,7 +42,7 @@ _NEARLY_THE_BEST = 0.85
 _MOST_BY_PUNCTUATION = 1_000
 
 
-# It is worked out on another thread, and asked for as late as possible.
+# A query's meaning is worked out on another thread, and asked for as late as possible.
 Coming = Future[Meaning | None]
 
 

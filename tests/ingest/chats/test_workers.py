@@ -151,3 +151,13 @@ def test_a_stopped_mine_leaves_no_process_and_the_next_finishes_it(history, sess
     mine(session, history, 1)
     mine(serial, history, 1)
     assert stored(session) == stored(serial)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows does not remove a working folder.")
+def test_a_mine_goes_on_alone_if_workers_cannot_start(home, history, session, monkeypatch):
+    (gone := home / "worktree").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+
+    mine(session, history, 2)
+    assert "Read 23." in {drawer.text for drawer in stored(session)[0]}

@@ -49,6 +49,10 @@ class Vectors:
         )
         return [number for (number,) in self._database.rows(sql, [*self._pending_range(model), limit])]
 
+    def still_pending(self, model: str, passages: Sequence[int]) -> list[int]:
+        sql = f"SELECT p.num FROM passages p WHERE {_PENDING} AND p.num IN ({{}}) ORDER BY p.num"
+        return [number for (number,) in rows_for(self._database, sql, passages, self._pending_range(model))]
+
     def count_pending(self, model: str) -> int:
         return int(one(self._database, f"SELECT count(*) FROM passages p WHERE {_PENDING}", self._pending_range(model)))
 
