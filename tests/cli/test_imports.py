@@ -33,6 +33,7 @@ def test_the_help_lists_each_command_by_its_docstring():
     for commands in GROUPS.values():
         for name, (_, summary) in commands.items():
             assert summary == cli.get_command(click.Context(cli), name).get_short_help_str(SUMMARY_CHARS)
+            assert not summary.endswith("..."), f"The first sentence on {name} is too long for its line."
 
 
 def test_the_help_imports_no_command_and_no_palace(home):

@@ -6,7 +6,7 @@ A module is imported only when its command runs, so that a search does not wait 
 GROUPS = {
     "Start": {
         "demo": ("demo", "Try it on a throwaway palace."),
-        "init": ("init", "Find this machine's agents, set them up, and mine their history..."),
+        "init": ("init", "Set up this machine's agents, and mine their history and commits."),
         "doctor": ("health", "Check that everything works, and say how to mend it."),
         "ui": ("ui", "Look into the palace, and correct it, in a browser."),
     },
@@ -14,7 +14,7 @@ GROUPS = {
         "mine": ("mine", "Take in conversations, project files or, with --mode git, commits."),
         "follow": ("init", "Let running servers take in new agent history, without hooks."),
         "search": ("search", "Find what was said, by words, meaning and date."),
-        "show": ("show", "Print a drawer whole, or the beginning of the conversation with..."),
+        "show": ("show", "Print a drawer whole, or a conversation's start, by id or title."),
         "conversations": ("conversations", "List conversations, newest first."),
         "resume": ("resume", "Show where a conversation stopped, for any agent to carry on."),
         "why": ("why", "Trace a line, a file or a commit to the talk that wrote it."),

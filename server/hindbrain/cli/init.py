@@ -42,7 +42,7 @@ class _HostResult:
 @source_option
 @click.pass_context
 def init_command(context: click.Context, yes: bool, hooks: bool, follow: bool, source: str | None) -> int:
-    """Find this machine's agents, set them up, and mine their history and its projects' commits.
+    """Set up this machine's agents, and mine their history and commits.
 
     It ends once the text can be searched by keyword, and leaves the model and the vectors to a server or to `mine`.
     Exits 2 if a step failed.

@@ -15,7 +15,7 @@ from hindbrain.operations.drawers import DrawerReply, Neighbour, ShownDrawer, ge
 @click.argument("drawer_id", metavar="ID")
 @click.option("--context", type=int, default=0, help="Also show this many drawers either side.")
 def show_command(drawer_id: str, context: int) -> None:
-    """Print a drawer whole, or the beginning of the conversation with this id or title."""
+    """Print a drawer whole, or a conversation's start, by id or title."""
     session = open_session()
     reply = get_drawer(session, drawer_id, context, max_chars=limits.REPLY_CHARS)
     offset = reply.pop("next_offset", None)

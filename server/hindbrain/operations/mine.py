@@ -84,13 +84,14 @@ def mine(
                     tally.note("It stopped at the limit of files. Mine again to go on.")
                     break
     progress("Finishing", 0, 1)
-    if not dry_run and tally.files_read:
+    if not dry_run:  # Also with nothing read: a hook, or a mine that was stopped, may have left wings to join.
         _join_projects(session, tally)
     if not dry_run and (note := scrub_note(session)):
         tally.note(note)
     if taken_out := session.writer.taken_out - taken_out_before:
         private = taken_out.pop(PRIVATE, 0)
-        what = f"{counted(taken_out.total(), 'secret')} and {counted(private, 'private passage')}"
+        counts = {"secret": taken_out.total(), "private passage": private}
+        what = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
         tally.note(f"{'Would take' if dry_run else 'Took'} out {what}; a [redacted:…] marker stands for each.")
     if not dry_run and session.palace.offers_scripts:
         scan.refresh(session.store, session.folder)

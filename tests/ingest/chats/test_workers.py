@@ -85,7 +85,7 @@ def test_workers_change_nothing_that_is_stored_or_reported(home, history, sessio
     by_the_writer, prepare = [], Preparer.prepare
     monkeypatch.setattr(Preparer, "prepare", lambda *given: by_the_writer.append(given[1]) or prepare(*given))
     assert mine(session, history, 2) == expected
-    assert expected.keys() >= {"problems", "skipped"} and "Took out 3 secrets" in expected["output"]
+    assert expected.keys() >= {"problems", "skipped"} and "Took out 3 secrets;" in expected["output"]
     assert stored(session) == stored(serial)
     # Two with secrets, and a call whose conversation began in a folder that its own file does not name.
     assert sorted(drawer.text[:4] for drawer in by_the_writer) == ["$ en", "$ ls", "Use "]

@@ -179,3 +179,17 @@ def test_projects_made_from_one_template_stay_two(home, harbour):
         git(home, "clone", harbour, name)
         git(home / name, "commit", "--allow-empty", "-m", f"Begin the {name}")
     assert wings_after(home, [talk(home / "shop"), talk(home / "blog")]) == 2
+
+
+def test_a_mine_stopped_after_its_last_file_leaves_the_joining_to_the_next(home, session):
+    def interrupt(stage, done, total):
+        if stage == "Finishing":
+            raise KeyboardInterrupt
+
+    talks = enumerate(ONE_PROJECT["commits in common"])
+    paths = [str(write(home / "chats" / f"{n}.jsonl", each(f"talk-{n}"))) for n, each in talks]
+    with pytest.raises(KeyboardInterrupt):
+        mine(session, paths, embed=False, progress=interrupt)
+    assert len(session.store.wings.all()) == 2
+    assert mine(session, paths, embed=False)["files_read"] == 0
+    assert len(session.store.wings.all()) == 1
