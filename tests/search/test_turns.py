@@ -9,7 +9,7 @@ from hindbrain.operations.search import search
 from hindbrain.palace.index.passages import index_entries
 from hindbrain.palace.records import Filter
 from hindbrain.search.catalog import Catalog
-from hindbrain.viewer.pages import _search_as_typed
+from hindbrain.viewer.search_pages import _search_as_typed
 from support.transcripts import append, assistant, claude, run, tool, user, write
 
 SYMPTOM = "The kiosk freezes whenever the ferry timetable reloads."

@@ -70,3 +70,7 @@ def running_viewer(*arguments):
             yield process, process.stdout.readline().strip()
         finally:
             process.kill()
+
+
+def hits(client, query):
+    return links_in(client.get(f"/search?{query}").text, "/drawer/")

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 from hindbrain.base import limits
 from hindbrain.base.errors import HindbrainError, StorageError
 from hindbrain.base.log import describe_failure, log
-from hindbrain.viewer import changes, pages, script_pages
+from hindbrain.viewer import changes, drawer_page, note_pages, project_pages, script_pages, search_pages
 from hindbrain.viewer.guard import Guard
 from hindbrain.viewer.renderer import FOLDER, problem
 from hindbrain.viewer.state import Viewer
@@ -23,34 +23,14 @@ from hindbrain.viewer.visit import Visit
 
 _View = Callable[[Visit], Response]
 
-_PAGES: dict[str, _View] = {
-    "/": pages.home,
-    "/wing": pages.wing,
-    "/search": pages.search,
-    "/conversations": pages.conversations,
-    "/drawers": pages.drawers,
-    "/drawer/{key:path}": pages.drawer,
-    "/facts": pages.facts,
-    "/diaries": pages.diaries,
-    "/scripts": script_pages.scripts,
-    "/script/{key:path}": script_pages.script,
-    "/suggestions": pages.suggestions,
-}
-# A GET of one of these asks for confirmation, and a POST makes the change.
-_CHANGES: dict[str, _View] = {
-    "/edit/{key:path}": changes.edit,
-    "/end/{key:path}": changes.end,
-    "/forget/{key:path}": changes.forget,
-    "/forget-conversation/{key:path}": changes.forget_conversation,
-    "/dismiss/{key:path}": changes.dismiss,
-}
+_PAGES = project_pages.PAGES | search_pages.PAGES | drawer_page.PAGES | note_pages.PAGES | script_pages.PAGES
 _FORM_BYTES = 8 * limits.NOTE_BYTES  # A line end is sent as six bytes.
 
 
 def make_app(viewer: Viewer) -> ASGIApp:
     routes = [
         *(_route(viewer, path, page, ["GET"]) for path, page in _PAGES.items()),
-        *(_route(viewer, path, page, ["GET", "POST"]) for path, page in _CHANGES.items()),
+        *(_route(viewer, path, page, ["GET", "POST"]) for path, page in changes.CHANGES.items()),
         Mount("/static", StaticFiles(directory=FOLDER / "static")),
     ]
     return Guard(Starlette(routes=routes, exception_handlers={HTTPException: _no_such_page}), viewer)

@@ -86,3 +86,13 @@ def _save_edit(session: Session, drawer: Drawer, text: str, version_seen: str) -
     if drawer.text.count("\r\n") == drawer.text.count("\n") > 0:
         text = text.replace("\n", "\r\n")
     return update_drawer(session, drawer.id, text)
+
+
+# A GET of one of these asks for confirmation, and a POST makes the change.
+CHANGES = {
+    "/edit/{key:path}": edit,
+    "/end/{key:path}": end,
+    "/forget/{key:path}": forget,
+    "/forget-conversation/{key:path}": forget_conversation,
+    "/dismiss/{key:path}": dismiss,
+}

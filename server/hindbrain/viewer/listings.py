@@ -4,7 +4,7 @@ from hindbrain.base import times
 from hindbrain.hosts.health import capture_health
 from hindbrain.hosts.registry import hook_hosts
 from hindbrain.install.hook_setup import installed_hooks
-from hindbrain.operations.drawers import taxonomy
+from hindbrain.operations.drawers import Filters, make_filter, taxonomy
 from hindbrain.operations.replies import AnyReply
 from hindbrain.operations.session import Session
 from hindbrain.palace import facts
@@ -53,3 +53,8 @@ def capture_by_host(session: Session) -> list[AnyReply]:
     health, hooked = capture_health(), {hook.host for hook in installed_hooks(session.folder or None)}
     in_use = [name for name, host in hook_hosts().items() if name in hooked or name in health or host.is_present()]
     return [{"host": host, "is_hooked": host in hooked, **health.get(host, {})} for host in in_use]
+
+
+def newest(session: Session, filters: Filters, window: tuple[int, int]) -> AnyReply:
+    table, where = session.store.drawers, make_filter(session, filters)
+    return {"drawers": table.newest(where, *window), "total": table.count(where), "window": window}

@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, FileSystemLoader
 from starlette.responses import HTMLResponse
 
+from hindbrain.base import times
 from hindbrain.base.text import clipped, counted
 from hindbrain.hosts.registry import installable_hosts
 from hindbrain.palace.records import EDITABLE_KINDS, KINDS
@@ -26,9 +27,13 @@ def address(path: str, /, **parameters: object) -> str:
 
 def _day(stamp: object) -> str:
     try:
-        return day_in_words(date.fromisoformat(str(stamp)[:10]))
+        return day_in_words(date.fromisoformat(times.local_day(str(stamp))))
     except ValueError:
         return str(stamp)
+
+
+def _moment(stamp: str) -> str:
+    return f"{_day(stamp)}, {times.local_time(stamp)[11:16]}".rstrip(", ")
 
 
 _templates = Environment(
@@ -40,7 +45,7 @@ _templates = Environment(
 )
 _templates.filters.update(
     day=_day,
-    moment=lambda stamp: f"{_day(stamp)}, {str(stamp)[11:16]}".rstrip(", "),
+    moment=_moment,
     number="{:,}".format,
     counted=counted,
     clipped=clipped,

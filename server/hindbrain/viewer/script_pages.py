@@ -58,3 +58,6 @@ def _summary(libraries: Libraries, library: Library, entry: ScriptEntry) -> AnyR
 def _file(path: Path) -> AnyReply:
     text = saved_text(path, 4 * _SOURCE_CHARS + 4) if path.is_file() else None
     return {"path": str(path), "text": text and text[:_SOURCE_CHARS], "is_cut": len(text or "") > _SOURCE_CHARS}
+
+
+PAGES = {"/scripts": scripts, "/script/{key:path}": script}

@@ -1,13 +1,11 @@
 """One request, as a page sees it."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
 from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
 from hindbrain.base.errors import HindbrainError
-from hindbrain.operations.drawers import Filters
 from hindbrain.operations.erasure import SCRUB_PENDING
 from hindbrain.operations.notes import REDACTED
 from hindbrain.operations.replies import AnyReply
@@ -49,23 +47,6 @@ class Visit:
     def window(self, size: int) -> tuple[int, int]:
         """The limit and the offset of the page that is asked for."""
         return size, size * max(0, self.number("page", 1) - 1)
-
-    def filters(self) -> Filters:
-        """People expect a range to include its last day, which `before` does not."""
-        since, until = self._day("since"), self._day("until")
-        if since and until and since > until:
-            raise HindbrainError(f"The first day ({since}) is after the last ({until}). Swap them.")
-        # The pages show days in UTC, and a bare date would be a local day.
-        start = f"{since}T00:00:00Z" if since else ""
-        before = f"{until + timedelta(days=1)}T00:00:00Z" if until and until < date.max else ""
-        wing, room, kind = map(self.text, ("wing", "room", "kind"))
-        return Filters(wing=wing, room=room, kind=kind, since=start, before=before)
-
-    def _day(self, name: str) -> date | None:
-        try:
-            return date.fromisoformat(self.text(name)) if self.text(name) else None
-        except ValueError as error:
-            raise HindbrainError(f"{self.text(name)[:40]!r} is not a date. Write it as 2025-03-04.") from error
 
     def here(self, **changes: object) -> str:
         """This page's address, with some of its parameters changed."""
