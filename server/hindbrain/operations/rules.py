@@ -43,13 +43,13 @@ def find_rule(session: Session, key: str) -> Rule | None:
     return found and _described(found)
 
 
-def keep(session: Session, key: str) -> Filed:
+def keep(session: Session, key: str, wording: str = "") -> Filed:
     if not (found := _find(session, key)):
         raise HindbrainError(
             f"There is no proposed rule {key[:40]!r}; it may be kept or dismissed. `hindbrain suggest` lists them."
         )
     rule = _described(found)
-    filed = add_drawer(session, rule["rule"], rule["wing"], RULES_ROOM)
+    filed = add_drawer(session, wording or rule["rule"], rule["wing"], RULES_ROOM)
     settle(session.store, found)
     return filed
 

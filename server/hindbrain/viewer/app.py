@@ -15,7 +15,16 @@ from starlette.types import ASGIApp
 from hindbrain.base import limits
 from hindbrain.base.errors import HindbrainError, StorageError
 from hindbrain.base.log import describe_failure, log
-from hindbrain.viewer import changes, drawer_page, note_pages, project_pages, script_pages, search_pages
+from hindbrain.viewer import (
+    changes,
+    drawer_page,
+    merge_page,
+    note_pages,
+    project_pages,
+    rule_pages,
+    script_pages,
+    search_pages,
+)
 from hindbrain.viewer.guard import Guard
 from hindbrain.viewer.renderer import FOLDER, problem
 from hindbrain.viewer.state import Viewer
@@ -24,13 +33,15 @@ from hindbrain.viewer.visit import Visit
 _View = Callable[[Visit], Response]
 
 _PAGES = project_pages.PAGES | search_pages.PAGES | drawer_page.PAGES | note_pages.PAGES | script_pages.PAGES
+# A GET of one of these shows what will happen, and a POST makes the change.
+_CHANGES = changes.CHANGES | rule_pages.CHANGES | merge_page.CHANGES
 _FORM_BYTES = 8 * limits.NOTE_BYTES  # A line end is sent as six bytes.
 
 
 def make_app(viewer: Viewer) -> ASGIApp:
     routes = [
         *(_route(viewer, path, page, ["GET"]) for path, page in _PAGES.items()),
-        *(_route(viewer, path, page, ["GET", "POST"]) for path, page in changes.CHANGES.items()),
+        *(_route(viewer, path, page, ["GET", "POST"]) for path, page in _CHANGES.items()),
         Mount("/static", StaticFiles(directory=FOLDER / "static")),
     ]
     return Guard(Starlette(routes=routes, exception_handlers={HTTPException: _no_such_page}), viewer)

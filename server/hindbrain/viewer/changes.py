@@ -12,6 +12,7 @@ from hindbrain.operations.replies import Done
 from hindbrain.operations.session import Session
 from hindbrain.palace import facts
 from hindbrain.palace.records import EDITABLE_KINDS, Drawer
+from hindbrain.viewer.renderer import address
 from hindbrain.viewer.visit import Visit
 
 
@@ -44,7 +45,7 @@ def end(visit: Visit) -> Response:
         reply = invalidate_fact(session, fact.subject, fact.predicate, fact.object, ended, wing=fact.wing)
     except HindbrainError as error:
         return visit.show("end", status=400, fact=fact, error=str(error))
-    return visit.done("/facts", "ended", reply, entity=fact.subject)
+    return visit.done(address("/facts", entity=fact.subject), "ended", reply)
 
 
 def forget(visit: Visit) -> Response:

@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse
 from hindbrain.base import times
 from hindbrain.base.text import clipped, counted
 from hindbrain.hosts.registry import installable_hosts
+from hindbrain.operations.rules import proposed_rules
 from hindbrain.palace.records import EDITABLE_KINDS, KINDS
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.viewer import markup
@@ -58,6 +59,7 @@ _templates.globals.update(
     excerpt=markup.excerpt,
     part_of=markup.part_of,
     prose=markup.prose,
+    proposed_rules=proposed_rules,
     UNMARKED=markup.Marker(),
     KINDS=KINDS,
     EDITABLE_KINDS=EDITABLE_KINDS,

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
+from starlette.datastructures import URL
 from starlette.responses import RedirectResponse, Response
 
 from hindbrain.base.errors import HindbrainError
 from hindbrain.operations.erasure import SCRUB_PENDING
-from hindbrain.operations.notes import REDACTED
+from hindbrain.operations.notes import REDACTED, checked_text
 from hindbrain.operations.replies import AnyReply
 from hindbrain.operations.session import Session
 from hindbrain.viewer.renderer import address, render
@@ -22,6 +23,10 @@ _NOTICES = {
     "pending": f"Done. The old text is no longer kept. {SCRUB_PENDING}",
     "ended": "The fact is ended. It stays on the timeline.",
     "dismissed": "Dismissed. It will not be suggested again.",
+    "kept": "Kept. Agents are given this rule when they start work in the project.",
+    "kept-redacted": f"Kept. {REDACTED}",
+    "gone": "That is no longer suggested: it was kept or dismissed, or a conversation behind it was forgotten.",
+    "merged": "Merged. The old name now leads here.",
 }
 _MOST_DIGITS = 9
 
@@ -34,6 +39,11 @@ class Visit:
     key: str  # The part of the path that names a record.
     query: dict[str, str]
     form: dict[str, str] | None  # Only a POST has one.
+
+    @property
+    def anywhere(self) -> Session:
+        """The session without the viewer's own folder, so that a blank wing means every project."""
+        return Session(self.session.palace, "")
 
     def text(self, name: str) -> str:
         return self.query.get(name, "")
@@ -57,7 +67,22 @@ class Visit:
         context = {**(reply or {}), **more, "visit": self, "notice": _NOTICES.get(self.text("done"))}
         return render(template, context, status)
 
-    def done(self, path: str, notice: str, reply: AnyReply, **parameters: str) -> Response:
-        if SCRUB_PENDING in str(reply.get("note")):
+    def back(self, wing: str, default: str) -> str:
+        """The address of the project's page that led here, if `back` names one."""
+        page = self.text("back")
+        return address(f"/{page}", wing=wing) if page in ("rules", "wing") else default
+
+    def typed(self) -> str:
+        """The text of the form, if it can be stored. A browser sends every line end as CRLF."""
+        text = (self.form or {}).get("text", "").replace("\r\n", "\n")
+        if not text.strip():
+            raise HindbrainError("The text is empty, so nothing was saved. Write something first.")
+        checked_text(self.session, text, "The text")
+        return text
+
+    def done(self, then: str, notice: str, reply: AnyReply | None = None) -> Response:
+        """Leads to the address `then`, which says what happened."""
+        if SCRUB_PENDING in str((reply or {}).get("note")):
             notice = "redacted-pending" if notice == "redacted" else "pending"
-        return RedirectResponse(address(path, **parameters, done=notice, token=self.text("token")), 303)
+        given = {"done": notice, "token": self.text("token")}
+        return RedirectResponse(URL(then).include_query_params(**{k: v for k, v in given.items() if v}), 303)
