@@ -40,6 +40,7 @@ validation:
 
 nav:
   - Getting started: index.md
+  - upgrading.md
   - Moving from MemPalace or Muscle Memory: guide/moving.md
   - Hosts:
       - hosts/index.md

@@ -18,11 +18,13 @@ def test_the_readme_sets_up_finds_a_conversation_and_removes_everything(home):
     readme.check_tour({line: readme.type_in(line, home, environment) for line in lines}, home, transcript)
 
 
-def test_the_readmes_make_targets_work(model):
+def test_the_readmes_make_targets_work_and_the_demo_gives_the_answer_that_it_quotes(model):
     """They use the environment that is already built, and `make test`, which is running, is only planned."""
     demo, test = (line for line in readme.commands() if line.startswith("make "))
     environment = {**os.environ, "MAKEFLAGS": f"READY= BIN={PROGRAMS}"}
-    assert "The throwaway palace is gone" in readme.type_in(demo, REPOSITORY, environment)
+    tour = readme.type_in(demo, REPOSITORY, environment)
+    assert readme.sample_answer() in " ".join(tour.split())
+    assert "The throwaway palace is gone" in tour
     assert "pytest" in readme.type_in(f"{test} --dry-run", REPOSITORY, environment)
 
 

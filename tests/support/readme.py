@@ -12,9 +12,20 @@ from support.transcripts import claude, write
 ANSWER = "The database is SQLite, as kiosks go offline."
 
 
+def _blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", (REPOSITORY / "README.md").read_text(encoding="utf-8"), re.DOTALL)
+
+
 def commands():
-    blocks = re.findall(r"```sh\n(.*?)```", (REPOSITORY / "README.md").read_text(encoding="utf-8"), re.DOTALL)
-    return [line.split(" #")[0].strip() for block in blocks for line in block.splitlines() if line.strip()]
+    """Those that can be typed as they stand, with nothing to fill in."""
+    lines = [line.split(" #")[0].strip() for block in _blocks("sh") for line in block.splitlines()]
+    return [line for line in lines if line and not line.endswith((" ID", " PATH:LINE"))]
+
+
+def sample_answer():
+    """The output that the README quotes, without its command, and on one line."""
+    (block,) = _blocks("text")
+    return " ".join(block.partition("\n")[2].split())
 
 
 def give_history(home):
@@ -56,5 +67,6 @@ def check_tour(outputs, home, transcript):
     assert ANSWER in outputs["hindbrain resume"]
     assert "Which database did we choose" in outputs["hindbrain conversations"]
     assert "Which database did we choose" in outputs["hindbrain ui"]
+    assert "Backed up 2 drawers" in outputs["hindbrain backup"]
     assert [path for path in (home / ".claude").rglob("*") if path.is_file()] == [transcript]
     assert not (home / ".hindbrain").exists()
