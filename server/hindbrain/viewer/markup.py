@@ -1,25 +1,18 @@
-"""Stored text as HTML. The parser has no rule for links, images or HTML, so those can only come out as text."""
+"""Stored text as HTML. It never becomes a link, an image or a tag of its own."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from hindbrain.base import limits
+from hindbrain.base.text import clipped
 from hindbrain.palace.index.excerpt import best_window, matching_spans
 from hindbrain.palace.index.stop_words import content_terms
+from hindbrain.viewer.markdown import Block, Span, blocks_of, code_spans_of, open_fence, plain, rows_of, spans_of
 
-_DEEPEST = 20
-# What people type is often pasted output, whose dashes and stars are not Markdown.
-_TYPED = MarkdownIt("zero", {"maxNesting": _DEEPEST}).enable(["fence", "backticks"])
-_WRITTEN = MarkdownIt("zero", {"maxNesting": _DEEPEST}).enable(
-    ["fence", "backticks", "emphasis", "heading", "list", "table", "hr"]
-)
-_FENCES = re.compile(r"^ {0,3}(`{3,}|~{3,})", re.MULTILINE).findall
 _EXCERPT_CHARS = 320
 _EXCERPT_LINES = 6
 _LONGEST_SEARCHED = 3_000
@@ -69,10 +62,7 @@ def part_of(text: str, at: int, size: int) -> TextPart:
         cuts.append(text.rfind("\n", cuts[-1] + size // 2, cuts[-1] + size) + 1 or cuts[-1] + size)
     number = sum(cut <= at for cut in cuts)
     start, stop = [*cuts, len(text)][number - 1 : number + 1]
-    fence = ""
-    for found in _FENCES(text, 0, start):
-        fence = found if not fence else "" if found.startswith(fence) else fence
-    return TextPart(text[start:stop], start, stop, number, len(cuts), fence)
+    return TextPart(text[start:stop], start, stop, number, len(cuts), open_fence(text[:start]))
 
 
 def excerpt(text: str, start: int, stop: int, marker: Marker, is_code: bool) -> tuple[Markup, int]:
@@ -80,46 +70,78 @@ def excerpt(text: str, start: int, stop: int, marker: Marker, is_code: bool) -> 
     start, stop = max(0, start - 60), min(stop + _EXCERPT_CHARS, start + _LONGEST_SEARCHED)
     start += best_window(text[start:stop], marker.terms, _EXCERPT_CHARS)[0] if marker.terms else 0
     shown = text[start : start + _EXCERPT_CHARS]
-    first = next(iter(marker.spans(shown)), (0, 0))[0]
-    at, has_more = start + first, start + len(shown) < len(text)
-    if start and not text[start - 1].isspace() and (gap := re.search(r"\s", shown[:first])):
-        shown, first = shown[gap.end() :], first - gap.end()
-    lines = shown.split("\n")
-    skipped = max(0, min(shown.count("\n", 0, first) - 1, len(lines) - _EXCERPT_LINES)) if is_code else 0
-    shown = "\n".join(lines[skipped : skipped + _EXCERPT_LINES]).strip("\n") if is_code else " ".join(shown.split())
-    has_more = has_more or (is_code and len(lines) > skipped + _EXCERPT_LINES)
+    matches = marker.spans(shown)
+    at, has_more = start + (matches[0][0] if matches else 0), start + len(shown) < len(text)
+    if start and not text[start - 1].isspace() and (gap := re.search(r"\s", shown[: at - start if matches else 40])):
+        start += gap.end()
+    if not is_code:
+        return marker("… " * bool(start) + _plain_from(text, start)), at
+    lines = text[start : start + _EXCERPT_CHARS].split("\n")
+    skipped = max(0, min(text.count("\n", start, at) - 1, len(lines) - _EXCERPT_LINES))
+    shown = "\n".join(lines[skipped : skipped + _EXCERPT_LINES]).strip("\n")
+    has_more = has_more or len(lines) > skipped + _EXCERPT_LINES
     return marker("… " * bool(start or skipped) + shown + " …" * has_more), at
 
 
+def _plain_from(text: str, start: int) -> str:
+    """Reads from where the block begins, since half of a table or of a bold phrase cannot be told from other signs."""
+    earliest = max(0, start - _LONGEST_SEARCHED)
+    begin = max(earliest, text.rfind("\n\n", earliest, start))
+    flat = plain(open_fence(text[:begin]) + text[begin:], start - begin + 2 * _EXCERPT_CHARS)
+    # Both hold the same letters, but for the language of a code block.
+    passed = len(re.findall(r"\w", re.sub(r"```\w+\n", "", text[begin:start])))
+    before = re.match(rf"(?:\W*+\w){{{passed}}}(?:[^\w\s]*\s)?" if passed else "", flat)
+    return clipped(flat[before.end() if before else 0 :], _EXCERPT_CHARS)
+
+
 def prose(part: TextPart, marker: Marker, is_typed: bool) -> Markup:
-    tokens = (_TYPED if is_typed else _WRITTEN).parse(f"{part.fence}\n{part.text}")
-    # The parser drops what is nested deeper than its limit.
-    if any(token.level >= _DEEPEST - 1 for token in tokens):
-        return Markup("<p>{}</p>").format(marker(part.text))
-    return Markup("".join(_html(tokens, marker)))
+    """What people type is often pasted output, so it counts as Markdown only if it has headings, as a plan does."""
+    text = part.fence + part.text
+    blocks = blocks_of(text)
+    is_markdown = not is_typed or sum(block.kind == "heading" for block in blocks) > 1
+    return Markup("".join(_html(blocks if is_markdown else blocks_of(text, False), marker, is_markdown)))
 
 
-def _html(tokens: Sequence[Token], marker: Marker) -> Iterator[str]:
-    for token in tokens:
-        if token.children is not None:
-            yield from _html(token.children, marker)
-        elif token.type == "fence":
-            yield f'<pre tabindex="0"><code>{code(token.content, marker, token.info.strip() == "diff")}</code></pre>'
-        elif token.type == "code_inline":
-            yield f"<code>{marker(token.content)}</code>"
-        elif token.type == "ordered_list_open":
-            yield f'<ol start="{int(token.attrs.get("start", 1))}">'
-        elif token.type.startswith(("em_", "strong_")) and token.markup.startswith("_"):
-            yield token.markup  # As in __init__.
-        else:
-            yield _tag(token.type, token.tag, token.nesting) if token.tag else marker(token.content)
+def _html(blocks: Iterable[Block], marker: Marker, is_markdown: bool = True) -> Iterator[str]:
+    def line(text: str) -> str:
+        return "".join(_inline((spans_of if is_markdown else code_spans_of)(text), marker, is_markdown))
+
+    for tag, group in groupby(blocks, lambda block: block.kind == "item" and ("ol" if block.label else "ul")):
+        yield f"<{tag}>" if tag else ""
+        for block in group:
+            label = f'<span class="label">{marker(block.label)} </span>' if block.label else ""
+            match block.kind:
+                case "item":
+                    yield f"<li>{label}<div>{''.join(_html(block.inner, marker))}</div></li>"
+                case "code" | "diff" | "pasted":
+                    shown = code(block.text, marker, block.kind == "diff")
+                    yield f'<pre class="{block.kind}" tabindex="0">{label}<code>{shown}</code></pre>'
+                case "table":
+                    head, *body = rows_of(block.text)
+                    yield '<table tabindex="0"><tr>' + "".join(f"<th>{line(cell)}</th>\n" for cell in head) + "</tr>"
+                    yield from ("<tr>" + "".join(f"<td>{line(cell)}</td>\n" for cell in row) + "</tr>" for row in body)
+                    yield "</table>"
+                case "rule":
+                    yield "<hr>"
+                case _:
+                    yield f'<p class="{block.kind}">{line(block.text)}</p>'
+            yield "\n"
+        yield f"</{tag}>" if tag else ""
 
 
-@cache
-def _tag(kind: str, tag: str, nesting: int) -> str:
-    if kind.startswith("heading"):
-        return '<p class="heading">' if nesting > 0 else "</p>"
-    return f"</{tag}>" if nesting < 0 else f"<{tag}>"
+def _inline(spans: Iterable[Span], marker: Marker, is_markdown: bool = True) -> Iterator[str]:
+    for span in spans:
+        text, inner = marker(span.text), "".join(_inline(span.inner, marker))
+        match span.kind:
+            case "code":
+                ticks = "" if is_markdown else f'<span class="ticks">{span.ticks}</span>'  # They may be a shell's.
+                yield f"<code>{ticks}{text}{ticks}</code>"
+            case "bold":
+                yield f"<strong>{inner}</strong>"
+            case "link":
+                yield f'{inner} <span class="address">({text})</span>'
+            case _:
+                yield text
 
 
 def code(text: str, marker: Marker, is_diff: bool = False) -> Markup:

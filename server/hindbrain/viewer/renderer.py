@@ -17,6 +17,7 @@ from hindbrain.palace.records import EDITABLE_KINDS, KINDS
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.viewer import markup
 from hindbrain.viewer.charts import day_in_words
+from hindbrain.viewer.markdown import plain
 
 FOLDER = Path(__file__).parent
 
@@ -50,6 +51,7 @@ _templates.filters.update(
     number="{:,}".format,
     counted=counted,
     clipped=clipped,
+    plain=plain,
     host_title=lambda name: host.title if (host := installable_hosts().get(name)) else name,
 )
 _templates.globals.update(
@@ -58,6 +60,7 @@ _templates.globals.update(
     code=markup.code,
     excerpt=markup.excerpt,
     part_of=markup.part_of,
+    plain=plain,
     prose=markup.prose,
     proposed_rules=proposed_rules,
     UNMARKED=markup.Marker(),
