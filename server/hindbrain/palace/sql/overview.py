@@ -35,6 +35,11 @@ class Overview:
         rows = self._database.rows(f"SELECT d.thread, ({earlier}), ({others}) FROM drawers d WHERE id = ?", [drawer_id])
         return (rows[0][0], rows[0][1], rows[0][2]) if rows else (0, 0, 0)
 
+    def outline_of(self, thread: int) -> list[tuple[str, str]]:
+        """The kind and the speaker of each of a thread's drawers, in order."""
+        sql = "SELECT kind, speaker FROM drawers WHERE thread = ? ORDER BY position, num"
+        return [(kind, speaker) for kind, speaker in self._database.rows(sql, [thread])]
+
     def page_of(self, thread: int, limit: int, offset: int) -> list[Drawer]:
         page = "SELECT num FROM drawers WHERE thread = ? ORDER BY position, num LIMIT ? OFFSET ?"
         sql = f"{SELECT} WHERE d.num IN ({page}) ORDER BY d.position, d.num"

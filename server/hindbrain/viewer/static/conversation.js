@@ -1,12 +1,74 @@
-// Keeps the reader's place in a conversation.
+// Keeps the reader's place in a conversation: which folds are open, and what stands at the top of the window.
 "use strict";
 
-// In a long drawer, the match can be far below its start.
-function revealMatch() {
-  const match = document.querySelector("#shown mark");
-  if (!match || performance.getEntriesByType("navigation")[0]?.type !== "navigate") return;
-  const bottom = Math.min(innerHeight, match.closest("pre")?.getBoundingClientRect().bottom ?? innerHeight);
-  if (match.getBoundingClientRect().bottom > bottom) match.scrollIntoView({ block: "center" });
+const arrival = performance.getEntriesByType("navigation")[0]?.type;
+const placeName = (address) => `place:${address.pathname}${address.search}`;
+const readingLine = () => Math.max(0, document.querySelector(".bar")?.getBoundingClientRect().bottom ?? 0);
+const keyed = (key) => document.querySelector(`[data-key="${CSS.escape(key)}"]`);
+
+// Of a drawer that is only partly in view, the same share is in view afterwards, unless it is the one that grows.
+function savePlace(name, growing) {
+  const isInView = (each) => each.checkVisibility() && each.getBoundingClientRect().bottom > readingLine();
+  const anchor = growing ?? [...document.querySelectorAll(".resume, .turn, .fold:not([open])")].find(isInView);
+  if (!anchor) return;
+  const { top, height } = anchor.getBoundingClientRect();
+  const share = growing ? 0 : Math.max(0, readingLine() - top) / height;
+  const folds = [...document.querySelectorAll("details[data-key]")];
+  const open = folds.filter((fold) => fold.open).map((fold) => fold.dataset.key);
+  sessionStorage.setItem(name, JSON.stringify({ key: anchor.dataset.key, share, y: top + share * height, open }));
 }
 
-addEventListener("load", () => requestAnimationFrame(revealMatch));
+function restorePlace({ key, share, y, open }) {
+  for (const fold of document.querySelectorAll("details[data-key]")) fold.open = open.includes(fold.dataset.key);
+  const box = keyed(key)?.getBoundingClientRect();
+  if (box) scrollBy(0, box.top + share * box.height - y);
+}
+
+// The match can be far below the start of its drawer, or far along a line of code.
+function revealMatch() {
+  const match = document.querySelector("#shown pre mark, #shown .prose mark") ?? document.querySelector("#shown mark");
+  if (!match) return;
+  const { top, bottom, left, right } = match.getBoundingClientRect();
+  const isSeen = (x, y) => match.contains(document.elementFromPoint(x, y));
+  if (!isSeen(left + 2, top + 2) || !isSeen(right - 2, bottom - 2)) match.scrollIntoView({ block: "center", inline: "center" });
+}
+
+function arrive() {
+  const staying = sessionStorage.getItem("stay");
+  sessionStorage.removeItem("stay");
+  const place = arrival === "navigate" ? staying : sessionStorage.getItem(placeName(location));
+  if (place) restorePlace(JSON.parse(place));
+  else if (arrival === "navigate") revealMatch();
+}
+
+// The keys j and k pass over what is folded away.
+function offerSteps(fold) {
+  for (const each of fold.querySelectorAll(".turn.message, .turn.tool > details > summary")) {
+    each.toggleAttribute("data-step", fold.open);
+  }
+}
+
+for (const fold of document.querySelectorAll(".fold")) {
+  offerSteps(fold);
+  fold.addEventListener("toggle", () => offerSteps(fold));
+}
+
+for (const link of document.querySelectorAll("[data-stay]")) {
+  link.addEventListener("click", (event) => {
+    if (!(event.ctrlKey || event.metaKey || event.shiftKey)) savePlace("stay", link.closest(".turn"));
+  });
+}
+
+for (const button of document.querySelectorAll(".command [data-copy]")) {
+  button.hidden = !navigator.clipboard;
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(button.previousElementSibling.textContent);
+    button.textContent = "Copied";
+  });
+  button.addEventListener("blur", () => (button.textContent = "Copy"));
+}
+
+if (document.querySelector(".turn")) {
+  addEventListener("load", () => requestAnimationFrame(arrive));
+  addEventListener("pagehide", () => savePlace(placeName(location)));
+}
