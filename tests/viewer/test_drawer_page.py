@@ -37,12 +37,14 @@ def test_a_conversation_opens_with_where_it_stands_and_folds_its_steps(session, 
     talk(session, home, user("Move the tide."), assistant("Looking."), edit, tasks, failure, assistant("It is moved."))
     page = client.get("/conversation?id=talk").text
     assert text_of(page.partition('<dl class="record">')[2].partition("</dl>")[0]) == (
-        "Last replyIt is moved. Last failurepytest Open tasks Tell the harbour Files src/Tide.py"
+        "Last replyIt is moved.Last failurepytestOpen tasks Tell the harbour Files src/Tide.py"
         " Reopencd /projects/app && claude --resume talkCopy Hand overhindbrain resume talkCopy"
     )
     assert links_in(page, "/file") == ["/file?wing=app&path=src%2FTide.py"]
     assert folds_in(page) == [("3 tool calls edited Tide.py 1 failed", False)]
-    assert re.findall("Looking|It is moved", page.partition('class="fold"')[2].rpartition("</details>")[0]) == ["Looking"]
+    assert re.findall("Looking|It is moved", page.partition('class="fold"')[2].rpartition("</details>")[0]) == [
+        "Looking"
+    ]
     assert folds_in(client.get(link_named(page, "pytest")).text)[0][1]
 
 
@@ -79,7 +81,9 @@ def test_a_fork_links_to_its_parent_and_a_rewound_turn_is_marked(session, home, 
         mine(session, [str(transcripts.write(home / f"{name}.jsonl", records))], wing="app", embed=False)
     assert link_named(client.get("/conversation?id=fork").text, "Chart the reef.") == "/conversation?id=parent"
     marked = re.findall(r'rewound" data-key="(\w+)"', client.get("/conversation?id=parent").text)
-    assert marked == [d.id for d in session.store.drawers.each(Filter(conversation="parent")) if "south" in d.text] != []
+    assert (
+        marked == [d.id for d in session.store.drawers.each(Filter(conversation="parent")) if "south" in d.text] != []
+    )
 
 
 def test_a_huge_note_opens_at_the_part_that_matched(session, client):
