@@ -17,16 +17,16 @@ class Subagent(NamedTuple):
 
 def subagents_of(store: Store, where: Filter, threads: list[ThreadSummary]) -> list[Subagent]:
     """A call's result names its subagent. Where it does not, the call holds that subagent's first message."""
-    threads = [thread for thread in threads if thread.agent]
+    firsts = store.drawers.get([thread.first_drawer for thread in threads if thread.agent])
+    threads = sorted((t for t in threads if t.first_drawer in firsts), key=lambda t: firsts[t.first_drawer].said_at)
     tags = store.drawers.tagged("subagent", where) if threads else []
     calls = {drawer.id: call_of(drawer) for drawer in drawers_of(store, tags)}
-    briefs = {key: drawer.text.strip() for key, drawer in store.drawers.get([t.first_drawer for t in threads]).items()}
     named = [next((key for key, call in calls.items() if thread.agent in call.result), "") for thread in threads]
     unclaimed = {key: call for key, call in calls.items() if key not in named and call.outcome != "failed"}
     subagents = []
     for thread, named_by in zip(threads, named, strict=True):
-        brief = briefs.get(thread.first_drawer, "")
-        call_id = named_by or next((key for key, call in unclaimed.items() if brief and brief in call.text), "")
+        brief = firsts[thread.first_drawer].text.strip()
+        call_id = named_by or next((key for key, call in unclaimed.items() if brief in call.text), "")
         unclaimed.pop(call_id, None)
         subagents.append(Subagent(thread, (call_id and brief_in(calls[call_id])) or brief, call_id))
     return subagents

@@ -42,8 +42,9 @@ def _runs(turn: list[Drawer]) -> list[Drawer | list[Drawer]]:
     messages = [drawer for drawer in turn if drawer.kind == "message"]
     in_view = {d.id for d in messages if d is turn[0] or d is messages[-1] or len(d.text) > _LONGEST_NARRATION}
     runs: list[Drawer | list[Drawer]] = []
-    for is_in_view, run in groupby(turn, lambda drawer: drawer.id in in_view):
-        runs.extend(run if is_in_view else [list(run)])
+    for is_in_view, group in groupby(turn, lambda drawer: drawer.id in in_view):
+        run = list(group)
+        runs += run if is_in_view else [run]
     return runs
 
 
