@@ -57,6 +57,12 @@ class ToolCall(NamedTuple):
         lines = self.text.split("\n")[1:]
         return [line[2:] for line in lines if line[:2] == "- "], [line[2:] for line in lines if line[:2] == "+ "]
 
+    @property
+    def replacements(self) -> list[tuple[list[str], list[str]]]:
+        """`replaced`, apart for each of the changes that one call makes."""
+        changes = re.findall(r"(?:\n- .*)+(?:\n\+ .*)*|(?:\n\+ .*)+", self.text)
+        return [self._replace(text=change).replaced for change in changes]
+
 
 def command_call(command: str) -> ToolCall:
     return ToolCall("run", _PROMPT + command)

@@ -150,3 +150,9 @@ def code(text: str, marker: Marker, is_diff: bool = False) -> Markup:
     tags = {"+": "ins", "-": "del"}
     lines = ((tags.get(line[:1]), marker(line)) for line in text.rstrip("\n").split("\n"))
     return Markup("\n".join(f"<{tag}>{line}</{tag}>" if tag else line for tag, line in lines))
+
+
+def diff_rows(rows: Iterable[tuple[str, str]], marker: Marker) -> Markup:
+    """Each row is a sign and a line. The style shows the sign, so that copied code does not hold it."""
+    tags = {"+": "ins", "-": "del", "@": "i"}
+    return Markup("".join(f"<{(tag := tags.get(sign, 'span'))}>{marker(line)}\n</{tag}>" for sign, line in rows))

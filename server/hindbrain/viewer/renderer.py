@@ -16,6 +16,7 @@ from hindbrain.operations.rules import proposed_rules
 from hindbrain.palace.records import EDITABLE_KINDS, KINDS
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.viewer import markup
+from hindbrain.viewer.calls import ShownCall
 from hindbrain.viewer.charts import day_in_words
 from hindbrain.viewer.markdown import plain
 
@@ -58,10 +59,12 @@ _templates.globals.update(
     address=address,
     call_of=call_of,
     code=markup.code,
+    diff_rows=markup.diff_rows,
     excerpt=markup.excerpt,
     part_of=markup.part_of,
     plain=plain,
     prose=markup.prose,
+    shown_call=ShownCall,
     proposed_rules=proposed_rules,
     UNMARKED=markup.Marker(),
     KINDS=KINDS,

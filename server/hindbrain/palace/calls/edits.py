@@ -49,8 +49,13 @@ def edits_of(call: ToolCall) -> list[Edit]:
     return [Edit(path, before, after) for path in call.paths]
 
 
+def patch_sections(patch: str) -> list[str]:
+    """One for each file, from "Add", "Update" or "Delete" on."""
+    return re.split(r"(?m)^\*\*\* (?=(?:Add|Update|Delete) File: )", patch)[1:]
+
+
 def _patch_edits(patch: str) -> Iterator[Edit]:
-    for file in re.split(r"(?m)^\*\*\* (?=(?:Add|Update|Delete) File: )", patch)[1:]:
+    for file in patch_sections(patch):
         title, *lines = file.splitlines()
         path = title.partition(": ")[2].strip()
         moved = re.search(r"(?m)^\*\*\* Move to: (.+?)\s*$", file)
