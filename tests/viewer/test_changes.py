@@ -1,9 +1,16 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
+from hindbrain.base import times
+from hindbrain.base.errors import HindbrainError
 from hindbrain.operations.drawers import find_drawer
-from hindbrain.operations.facts import add_fact
+from hindbrain.operations.erasure import delete_drawer
+from hindbrain.operations.facts import add_fact, invalidate_fact
 from hindbrain.operations.mine import mine
 from hindbrain.operations.notes import add_drawer, update_drawer
+from hindbrain.viewer.renderer import day
 from support.commands import REPOSITORY, files_holding
 from support.transcripts import assistant, user
 from support.viewers import links_in, talk, text_of
@@ -16,7 +23,7 @@ def test_an_edit_that_is_refused_keeps_what_was_typed(session, home, client):
     refused = client.post(f"/edit/{key}", data={"text": "At eight.\r\nSharp.", "version": version}).text
     assert "changed elsewhere" in refused and "At eight." in refused
     version = re.search('name="version" value="([^"]*)', refused)[1]
-    assert "is blank" in client.post(f"/edit/{key}", data={"text": " ", "version": version}).text
+    assert "The text is empty" in client.post(f"/edit/{key}", data={"text": " ", "version": version}).text
     assert client.post(f"/edit/{key}", content=b"x" * 8_000_001).status_code == 413
     client.post(f"/edit/{key}", data={"text": "At eight.\r\nSharp.", "version": version})
     assert find_drawer(session, key).text == "At eight.\nSharp."
@@ -57,4 +64,90 @@ def test_a_suggestion_is_shown_until_it_is_dismissed(session, viewer, client):
         pass
     dismissal = links_in(client.get("/suggestions").text, "/dismiss/")[0]
     assert "csv.DictReader" in client.get(dismissal).text
-    assert dismissal not in client.post(dismissal).text
+    version = links_in(client.get("/suggestions").text, "/drawer/")[0].removesuffix("#shown")
+    client.post(version.replace("/drawer/", "/forget-conversation/"))
+    while viewer.scan_for_suggestions():
+        pass
+    assert version not in client.get("/suggestions").text
+    for link in links_in(client.get("/suggestions").text, "/dismiss/"):
+        assert "Dismissed." in client.post(link).text
+    page = client.get(dismissal).text
+    assert "no longer suggested" in page and "No code to suggest" in page
+
+
+def test_a_form_that_is_sent_twice_says_what_the_first_did(session, home, client):
+    note = find_drawer(session, add_drawer(session, "The ferry leaves at six.", "old")["drawer_id"])
+    fact = add_fact(session, "app", "uses", "Redis")["triple_id"]
+    (said,) = talk(session, home, user("The cormorant dives."))
+    for path, form, notice in (
+        (f"/edit/{note.id}", {"text": "At seven.", "version": note.changed_at}, "Saved."),
+        (f"/end/{fact}", {"ended": ""}, "The fact ended on"),
+        ("/merge?wing=old&into=app", {}, "Merged."),
+        (f"/forget/{fact}", {}, "Forgotten."),
+        (f"/forget-conversation/{said.id}", {}, "Forgotten."),
+    ):
+        with ThreadPoolExecutor() as pool:
+            replies = [pool.submit(client.post, path, data=form) for _ in range(2)]
+        assert [notice in reply.result().text for reply in replies] == [True, True], path
+    assert (find_drawer(session, note.id).wing, find_drawer(session, note.id).text) == ("app", "At seven.")
+
+
+def test_of_two_like_facts_only_the_one_that_is_shown_ends(session, client):
+    late, early = (
+        add_fact(session, "app", "uses", "Redis", start, wing="a")["triple_id"]
+        for start in ("2025-06-01", "2025-01-10")
+    )
+    for action in ("end", "forget"):
+        assert "from 1 Jun 2025 in a" in text_of(client.get(f"/{action}/{late}").text)
+    today = times.local_day(times.now())
+    assert f"holds until the end of {day(today)}" in client.post(f"/end/{late}", data={"ended": today}).text
+    assert "already ends" in client.post(f"/end/{late}", data={"ended": "2999-01-01"}).text
+    assert {key: fact.valid_to for key, fact in session.store.facts.get([late, early]).items()} == {
+        late: today,
+        early: "",
+    }
+
+
+def test_a_year_of_two_digits_is_refused_here_and_in_the_tools(session, client):
+    key = add_fact(session, "app", "uses", "Redis")["triple_id"]
+    assert "The last day is in the year 25." in client.post(f"/end/{key}", data={"ended": "0025-03-04"}).text
+    for change in (add_fact, invalidate_fact):
+        with pytest.raises(HindbrainError, match="Write the year in full"):
+            change(session, "app", "uses", "Redis", "0025-03-04")
+
+
+def test_a_forgotten_note_loses_no_edit_and_leaves_no_dead_link(session, client):
+    key = add_drawer(session, "The ferry leaves at six.")["drawer_id"]
+    add_fact(session, "ferry", "leaves", "early", source_drawer_id=key)
+    delete_drawer(session, key)
+    page = client.post(f"/edit/{key}", data={"text": "At eight."}).text
+    assert "forgotten meanwhile" in page and "At eight.</textarea>" in page
+    page = client.get("/facts").text
+    assert "source forgotten" in page and not links_in(page, "/drawer/")
+
+
+def test_a_suggested_rule_is_kept_in_new_words_or_dismissed(session, home, client):
+    wishes = ["never touch the lockfile", "add a flag, but never touch the lockfile"]
+    wishes += ["always use British spelling", "fix the table, and always use British spelling"]
+    said = [talk(session, home, user(wish), name=f"talk-{number}")[0] for number, wish in enumerate(wishes)]
+    page = client.get("/rules?wing=app").text
+    assert set(links_in(page, "/drawer/")) == {f"/drawer/{drawer.id}#shown" for drawer in said}
+    keep, dismiss = re.search('action="(/keep/[^"]*)', page)[1], links_in(page, "/dismiss-rule/")[1]
+    assert "The text is empty" in client.post(keep, data={"text": " "}).text
+    client.post(keep, data={"text": "Mind the tide."})
+    page = client.post(dismiss).text
+    assert "Mind the tide." in page and "/keep/" not in page
+    page = client.post(links_in(page, "/forget/")[0]).text
+    assert "Rules for app" in text_of(page) and "Mind the tide." not in page and "/keep/" not in page
+
+
+def test_a_text_is_shown_where_it_stands_and_then_forgotten_without_reaching_an_address(session, home, client):
+    add_drawer(session, "Log in with hunter22, twice.", "hunter22 app")
+    add_fact(session, "door", "opens with", "hunter22")
+    assert "fewer than 6" in client.post("/forget-text", data={"secret": "hunt"}).text
+    page = client.post("/forget-text", data={"secret": "hunter22"}).text
+    assert "Log in with [redacted:text], twice." in text_of(page) and "door opens with [redacted:text]" in text_of(page)
+    assert "hunter22" not in str(links_in(page)) and files_holding(home, "hunter22")
+    reply = client.post("/forget-text", data={"secret": "hunter22", "confirmed": "yes"})
+    assert reply.url.raw_path == b"/forget-text?done=text-forgotten"
+    assert not files_holding(home, "hunter22")

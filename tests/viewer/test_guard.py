@@ -24,6 +24,24 @@ def test_nothing_is_shown_or_changed_without_the_token(session, stranger, note, 
     assert session.store.drawers.existing([note])
 
 
+@pytest.mark.parametrize(
+    ("headers", "status", "is_returned"),
+    [
+        ({"Origin": "null", "Sec-Fetch-Site": "same-origin"}, 401, True),
+        ({"Origin": "http://127.0.0.1:7431"}, 401, True),
+        ({"Origin": "null", "Sec-Fetch-Site": "same-site"}, 403, False),
+        ({"Origin": "https://other.test", "Sec-Fetch-Site": "same-origin"}, 403, False),
+        ({}, 401, False),
+    ],
+)
+def test_an_old_token_gets_back_only_what_our_own_page_sent(session, stranger, note, headers, status, is_returned):
+    reply = stranger.post(f"/edit/{note}?token=old", data={"text": "At <eight>."}, headers=headers)
+    assert (reply.status_code, "At &lt;eight&gt;.</textarea>" in reply.text) == (status, is_returned)
+    assert "ferry" not in reply.text and "set-cookie" not in reply.headers
+    assert "default-src 'none'" in reply.headers["content-security-policy"]
+    assert session.store.drawers.get([note])[note].text == "The ferry leaves at six."
+
+
 def test_the_link_is_exchanged_for_a_cookie_that_scripts_and_other_sites_cannot_use(viewer, stranger, note):
     reply = stranger.get(viewer.link + "&page=1", headers={"Sec-Fetch-Site": "none"}, follow_redirects=False)
     assert (reply.status_code, reply.headers["location"]) == (303, "/?page=1")

@@ -9,7 +9,7 @@ from support.viewers import LISTS, hits, links_in, plant_hostile_text, text_of
 
 
 def test_a_missing_palace_gives_advice_and_is_shown_once_it_exists(home, client, request):
-    for path in [*LISTS, "/search?q=ferry"]:
+    for path in [*LISTS, "/rules", "/search?q=ferry"]:
         assert 'class="empty"' in client.get(path).text, path
     assert not list(home.rglob("*.db"))
     add_drawer(request.getfixturevalue("session"), "The ferry leaves at six.")
@@ -42,8 +42,11 @@ def test_every_link_works_and_no_page_holds_stored_markup(session, home, client)
         ("/search?q=" + "a" * 10_001, 400, "the limit is"),
         ("/search?q=%00%ff(*", 200, "No hits"),
         ("/wing?wing=generl", 400, "general"),
+        ("/rules?wing=generl", 400, "There is no project named 'generl'"),
+        ("/merge?wing=general&into=General", 400, "two different projects"),
+        ("/edit/nothing", 404, "Check the address"),
         ("/drawer/nothing", 404, "There is no drawer"),
-        ("/forget-conversation/%20", 404, "Say what to forget"),
+        ("/forget-conversation/%20", 404, "no such conversation"),
         ("/script/..%2FINDEX.md", 404, "no script"),
     ],
     ids=lambda value: str(value)[:30],

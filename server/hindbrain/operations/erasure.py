@@ -23,7 +23,7 @@ from hindbrain.operations.session import Session
 from hindbrain.palace import facts, forgotten_text
 from hindbrain.palace.copies import with_unmarked_copies
 from hindbrain.palace.records import Drawer, Fact, Filter, Thread, Tombstone, TombstoneKind, Tunnel
-from hindbrain.palace.revisions import Change, revisions
+from hindbrain.palace.revisions import Change, Record, revisions
 from hindbrain.palace.slots import SECRETS_FORGOTTEN_AT
 from hindbrain.palace.wings import refuse_former_name
 from hindbrain.palace.writer import ban_on
@@ -154,9 +154,13 @@ def keys_of_text(text: str) -> list[str]:
 
 def describe_redaction(session: Session, change: Change) -> RedactionPreview:
     """Only counts, since a sample would show what is to be forgotten."""
+    return describe_revisions(revisions(session.store, change), change)
+
+
+def describe_revisions(revised: Iterable[tuple[Record, Record]], change: Change) -> RedactionPreview:
     records: Counter[type] = Counter()
     places: Counter[str] = Counter()
-    for old, new in revisions(session.store, change):
+    for old, new in revised:
         records[type(old)] += 1
         places += markers_in(repr(new)) - markers_in(repr(old))
     in_scripts = [markers for _, _, markers in history.redactions(change)]

@@ -15,6 +15,7 @@ from hindbrain.search.query import possible_entities
 FactState = Literal["current", "ended", "future"]
 _DIRECTIONS = ("both", "outgoing", "incoming")
 _MOST_IN_A_SEARCH = 10
+_FIRST_DAY = "0001-01-01"
 _EARLIEST_ZONE = timezone(timedelta(hours=14))
 
 
@@ -68,7 +69,7 @@ def add_fact(
     limits.check_length(source_file, "source_file", limits.PATH_CHARS)
     fact = _claim(session, subject, predicate, object)._replace(
         valid_from=_start(session, valid_from, "valid_from"),
-        valid_to=times.typed(valid_to, "valid_to"),
+        valid_to=fact_date(valid_to, "valid_to"),
         source_file=source_file,
         source_drawer=find_drawer(session, source_drawer_id).id if source_drawer_id.strip() else "",
     )
@@ -82,10 +83,25 @@ def add_fact(
 def invalidate_fact(
     session: Session, subject: str, predicate: str, object: str, ended: str = "", *, wing: str = ""
 ) -> FactChange:
-    ended = times.typed(ended, "ended") or times.now()
+    ended = fact_date(ended, "ended") or times.now()
     with session.store.writing():
         fact = _end(session, _claim(session, subject, predicate, object), ended, wing)
     return {"success": True, "fact": facts.sentence(fact), "ended": ended}
+
+
+def end_fact(session: Session, fact_id: str, ended: str = "") -> None:
+    """Only this one, where `invalidate_fact` ends every period of a claim."""
+    with session.store.writing():
+        for fact in session.store.facts.get([fact_id]).values():
+            _put_ended(session, fact, fact_date(ended, "ended") or times.now())
+
+
+def fact_date(value: str, argument: str, is_start: bool = False) -> str:
+    """A year of fewer than four digits is a slip, such as 25 for 2025. A start on 0001-01-01 means "always"."""
+    date = times.typed(value, argument)
+    if date.startswith("0") and (date != _FIRST_DAY or not is_start):
+        raise HindbrainError(f"{argument} is in the year {int(date[:4])}. Write the year in full, as in 2025-03-04.")
+    return date
 
 
 def supersede_fact(
@@ -194,7 +210,7 @@ def _claim(session: Session, subject: str, predicate: str, object: str) -> Fact:
 
 def _start(session: Session, value: str, argument: str) -> str:
     """A server does not know a member's zone. A day that has begun elsewhere, but not here, is their today."""
-    start, now = times.typed(value, argument), times.now()
+    start, now = fact_date(value, argument, is_start=True), times.now()
     if session.member and times.local_day(now) < start == str(datetime.now(_EARLIEST_ZONE).date()):
         return now
     return start
@@ -248,7 +264,11 @@ def _end(session: Session, claim: Fact, ended: str, wing: str) -> Fact:
     for fact in [fact for fact in unended if facts.starts(fact) <= end] or unended:
         if facts.ends(fact) < end:
             raise HindbrainError(f"'{sentence}' already ends, at {fact.valid_to}. To extend it, add it with new dates.")
-        fact = fact._replace(valid_to=ended, changed_at="")
-        _check_order(fact)
-        session.writer.put_fact(fact)
+        _put_ended(session, fact, ended)
     return fact
+
+
+def _put_ended(session: Session, fact: Fact, ended: str) -> None:
+    fact = fact._replace(valid_to=ended, changed_at="")
+    _check_order(fact)
+    session.writer.put_fact(fact)

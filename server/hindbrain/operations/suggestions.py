@@ -59,6 +59,12 @@ def last_suggested(session: Session, limit: int, offset: int) -> Suggestions:
     return {"suggestions": list(filter(None, described)), "total": len(kept)}
 
 
+def listed_suggestion(session: Session, key: str) -> Suggestion | None:
+    """One of `last_suggested`."""
+    listed = _listed(session.store, key)
+    return listed and _described(session.store, listed)
+
+
 def get_suggestion(session: Session, key: str) -> Suggestion:
     if found := _described(session.store, _candidate(session, key)):
         return found
@@ -74,8 +80,7 @@ def dismiss(session: Session, key: str) -> str:
 
 def suggestion_for_agent(session: Session, key: str) -> str:
     top_suggestions(session)  # Scans a small palace, whose list may be out of date.
-    listed = _listed(session.store, key) if session.palace.exists() else None
-    if not listed or not (found := _described(session.store, listed)):
+    if not (found := listed_suggestion(session, key) if session.palace.exists() else None):
         raise _unknown(key)
     version = "last version that worked" if found["outcome"] == "ok" else "last version, whose outcome is not known"
     cut = "\n[… cut; mempalace_get_drawer has the whole …]" if len(found["code"]) > _CODE_CHARS else ""

@@ -1,7 +1,7 @@
 """The viewer's routes, and the one place where failures become pages."""
 
 from collections.abc import Callable
-from urllib.parse import parse_qsl
+from functools import partial
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -12,19 +12,21 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from hindbrain.base import limits
 from hindbrain.base.errors import HindbrainError, StorageError
 from hindbrain.base.log import describe_failure, log
 from hindbrain.viewer import (
-    changes,
     drawer_page,
+    fact_pages,
+    forget_pages,
     merge_page,
     note_pages,
     project_pages,
     rule_pages,
     script_pages,
     search_pages,
+    suggestion_pages,
 )
+from hindbrain.viewer.forms import Once, form_of, returning_drafts
 from hindbrain.viewer.guard import Guard
 from hindbrain.viewer.renderer import FOLDER, problem
 from hindbrain.viewer.state import Viewer
@@ -32,36 +34,50 @@ from hindbrain.viewer.visit import Visit
 
 _View = Callable[[Visit], Response]
 
-_PAGES = project_pages.PAGES | search_pages.PAGES | drawer_page.PAGES | note_pages.PAGES | script_pages.PAGES
+_PAGES = (
+    project_pages.PAGES
+    | search_pages.PAGES
+    | drawer_page.PAGES
+    | note_pages.PAGES
+    | fact_pages.PAGES
+    | suggestion_pages.PAGES
+    | script_pages.PAGES
+)
 # A GET of one of these shows what will happen, and a POST makes the change.
-_CHANGES = changes.CHANGES | rule_pages.CHANGES | merge_page.CHANGES
-_FORM_BYTES = 8 * limits.NOTE_BYTES  # A line end is sent as six bytes.
+_CHANGES = (
+    note_pages.CHANGES
+    | fact_pages.CHANGES
+    | forget_pages.CHANGES
+    | suggestion_pages.CHANGES
+    | rule_pages.CHANGES
+    | merge_page.CHANGES
+)
+_PLAINER = {
+    "There is no wing named": "There is no project named",
+    "The palace has no wings yet.": "Nothing is stored yet.",
+    "Take the whole id from a search result.": "Check the address, or search for what you were after.",
+}
 
 
 def make_app(viewer: Viewer) -> ASGIApp:
+    once = Once()
     routes = [
-        *(_route(viewer, path, page, ["GET"]) for path, page in _PAGES.items()),
-        *(_route(viewer, path, page, ["GET", "POST"]) for path, page in _CHANGES.items()),
+        *(_route(viewer, once, path, page, ["GET"]) for path, page in _PAGES.items()),
+        *(_route(viewer, once, path, page, ["GET", "POST"]) for path, page in _CHANGES.items()),
         Mount("/static", StaticFiles(directory=FOLDER / "static")),
     ]
-    return Guard(Starlette(routes=routes, exception_handlers={HTTPException: _no_such_page}), viewer)
+    return returning_drafts(Guard(Starlette(routes=routes, exception_handlers={HTTPException: _no_such_page}), viewer))
 
 
-def _route(viewer: Viewer, path: str, page: _View, methods: list[str]) -> Route:
+def _route(viewer: Viewer, once: Once, path: str, page: _View, methods: list[str]) -> Route:
     async def endpoint(request: Request) -> Response:
-        form = await _form_of(request) if request.method == "POST" else None
-        return await run_in_threadpool(_answer, viewer, page, request, form)
+        if request.method != "POST":
+            return await run_in_threadpool(_answer, viewer, page, request, None)
+        form = await form_of(request)
+        change = partial(_answer, viewer, page, request, form)
+        return await run_in_threadpool(once.answer, str(request.url), form, change)
 
     return Route(path, endpoint, methods=methods)
-
-
-async def _form_of(request: Request) -> dict[str, str]:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > _FORM_BYTES:
-            raise HTTPException(413, "That is over the limit of 1 MB. Go back, and split it into smaller parts")
-    return dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
 
 
 def _answer(viewer: Viewer, page: _View, request: Request, form: dict[str, str] | None) -> Response:
@@ -69,14 +85,32 @@ def _answer(viewer: Viewer, page: _View, request: Request, form: dict[str, str] 
     key = request.path_params.get("key", "").replace("\0", "")
     try:
         with viewer.session() as session:
-            return page(Visit(viewer, session, request.scope["path"], key, query, form))
-    except (StorageError, OSError) as error:
-        return problem(503, "The palace cannot be used", describe_failure(error))
-    except HindbrainError as error:
-        return problem(404 if key else 400, "That cannot be shown" if form is None else "Nothing changed", str(error))
+            visit = Visit(viewer, session, request.scope["path"], key, query, form)
+            try:
+                return page(visit)
+            except StorageError:
+                raise
+            except HindbrainError as error:
+                return _refusal(visit, str(error))
+    except (HindbrainError, OSError) as error:
+        return problem(503, "The memory cannot be used just now", describe_failure(error), form=form)
     except Exception as error:
         log("viewer", describe_failure(error))
-        return problem(500, "Something went wrong", "This is a bug in Hindbrain. `hindbrain doctor` shows where.")
+        message = "This is a bug in Hindbrain. `hindbrain doctor` shows where."
+        return problem(500, "Something went wrong", message, form=form)
+
+
+def _refusal(visit: Visit, message: str) -> Response:
+    key, form, ledger = visit.key, visit.form, visit.session.store.ledger
+    heading = "That cannot be shown" if form is None else "Not saved" if "text" in form else "Nothing changed"
+    if ledger.tombstones("drawer", [key]) or ledger.tombstones("fact", [key]):
+        if form and "text" in form:
+            message = "What you were editing was forgotten meanwhile, so there is nothing to save it into."
+        else:
+            heading, message = "This was forgotten", "It was deleted for good, and nothing of it is kept."
+    for worded_for_tools, plain in _PLAINER.items():
+        message = message.replace(worded_for_tools, plain)
+    return problem(404 if key else 400, heading, message, form=form)
 
 
 def _no_such_page(request: Request, error: Exception) -> Response:

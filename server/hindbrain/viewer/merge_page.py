@@ -3,6 +3,7 @@
 from starlette.responses import Response
 
 from hindbrain.base.errors import HindbrainError
+from hindbrain.base.names import checked
 from hindbrain.operations.drawers import taxonomy
 from hindbrain.operations.wings import merge_wings, proposed_merges
 from hindbrain.viewer import listings
@@ -23,6 +24,7 @@ def merge(visit: Visit) -> Response:
         return visit.show("merge", status=400 if error else 200, wings=names, error=error)
     if visit.form is not None:
         try:
+            checked(into, "The new name")
             # By the name as given: a former name is refused, since it may have stood for far less.
             return visit.done(address("/wing", wing=merge_wings(session, [given], into)["wing"]), "merged")
         except HindbrainError as refusal:

@@ -1,29 +1,16 @@
-"""Facts, diaries and suggestions."""
+"""The diaries, and the page that edits a note or a diary entry."""
 
 from starlette.responses import Response
 
-from hindbrain.base import limits, times
-from hindbrain.operations.drawers import Filters
-from hindbrain.operations.facts import facts_about, state_at
-from hindbrain.operations.suggestions import last_suggested
-from hindbrain.palace.facts import starts
+from hindbrain.base.errors import HindbrainError
+from hindbrain.operations.drawers import Filters, find_drawer
+from hindbrain.operations.notes import REDACTED, Filed, update_drawer
+from hindbrain.palace.records import EDITABLE_KINDS, Drawer
 from hindbrain.viewer import listings
-from hindbrain.viewer.charts import fact_spans
+from hindbrain.viewer.renderer import address
 from hindbrain.viewer.visit import Visit
 
-_ROWS = 25
 _ENTRIES = 15
-_SUGGESTIONS = 5
-
-
-def facts(visit: Visit) -> Response:
-    """The latest to start comes first."""
-    session, entity, window = visit.session, visit.text("entity"), visit.window(_ROWS)
-    limits.check_length(entity, "The name", limits.FACT_PART_CHARS)
-    _, found, note = facts_about(session, entity.strip(), session.wings_to_read(visit.text("wing")))
-    shown = sorted(found, key=lambda fact: (starts(fact), fact.changed_at), reverse=True)[window[1] :][:_ROWS]
-    page = {"facts": [(fact, state_at(fact, times.now())) for fact in shown], "total": len(found), "note": note}
-    return visit.show("facts", page, spans=fact_spans(shown), window=window, wings=listings.wing_names(session))
 
 
 def diaries(visit: Visit) -> Response:
@@ -31,10 +18,33 @@ def diaries(visit: Visit) -> Response:
     return visit.show("diaries", newest, agents=visit.session.store.overview.diarists())
 
 
-def suggestions(visit: Visit) -> Response:
-    window, is_scanning = visit.window(_SUGGESTIONS), visit.viewer.scan_for_suggestions()
-    found = last_suggested(visit.session, *window)
-    return visit.show("suggestions", found, window=window, is_scanning=is_scanning)
+def edit(visit: Visit) -> Response:
+    drawer = find_drawer(visit.session, visit.key)
+    if drawer.kind not in EDITABLE_KINDS:
+        raise HindbrainError(
+            "Only notes and diary entries can be edited. All else is kept word for word, or forgotten."
+        )
+    back = visit.back(drawer.wing, address(f"/drawer/{drawer.id}"))
+    if visit.form is None:
+        return visit.show("edit", drawer=drawer, text=drawer.text, back=back)
+    try:
+        reply = _save(visit, drawer, visit.form.get("version", ""))
+    except HindbrainError as error:
+        text = visit.form.get("text", "")
+        return visit.show("edit", status=400, drawer=drawer, text=text, back=back, error=str(error))
+    return visit.done(back, "redacted" if REDACTED in reply.get("note", "") else "saved", reply)
 
 
-PAGES = {"/facts": facts, "/diaries": diaries, "/suggestions": suggestions}
+def _save(visit: Visit, drawer: Drawer, version_seen: str) -> Filed:
+    text = visit.typed()
+    if drawer.text.count("\r\n") == drawer.text.count("\n") > 0:
+        text = text.replace("\n", "\r\n")
+    if drawer.changed_at != version_seen and visit.session.writer.clean(text) != drawer.text:
+        raise HindbrainError(
+            "It was changed elsewhere while you edited. Save again to replace that version with yours."
+        )
+    return update_drawer(visit.session, drawer.id, text)
+
+
+PAGES = {"/diaries": diaries}
+CHANGES = {"/edit/{key:path}": edit}

@@ -28,7 +28,7 @@ def address(path: str, /, **parameters: object) -> str:
     return quote(path, errors="replace") + (f"?{query}" if query else "")
 
 
-def _day(stamp: object) -> str:
+def day(stamp: object) -> str:
     try:
         return day_in_words(date.fromisoformat(times.local_day(str(stamp))))
     except ValueError:
@@ -36,7 +36,7 @@ def _day(stamp: object) -> str:
 
 
 def _moment(stamp: str) -> str:
-    return f"{_day(stamp)}, {times.local_time(stamp)[11:16]}".rstrip(", ")
+    return f"{day(stamp)}, {times.local_time(stamp)[11:16]}".rstrip(", ")
 
 
 _templates = Environment(
@@ -47,7 +47,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters.update(
-    day=_day,
+    day=day,
     moment=_moment,
     number="{:,}".format,
     counted=counted,
@@ -77,5 +77,9 @@ def render(template: str, context: Mapping[str, Any], status: int = 200) -> HTML
     return HTMLResponse(page.encode(errors="replace"), status)
 
 
-def problem(status: int, heading: str, message: str, is_outside: bool = False) -> HTMLResponse:
-    return render("problem", {"heading": heading, "message": message, "is_outside": is_outside}, status)
+def problem(
+    status: int, heading: str, message: str, is_outside: bool = False, form: Mapping[str, str] | None = None
+) -> HTMLResponse:
+    """What was typed into `form` is shown again, so that it is not lost."""
+    page = {"heading": heading, "message": message, "is_outside": is_outside, "form": form or {}}
+    return render("problem", {**page, "may_pass": status in (401, 503)}, status)

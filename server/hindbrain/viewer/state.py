@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from hindbrain.base.log import describe_failure, log
 from hindbrain.base.settings import Settings
+from hindbrain.operations.rules import proposed_rules
 from hindbrain.operations.search import search
 from hindbrain.operations.session import Palace, Session, working_folder
 from hindbrain.scripts.suggest.scan import Scan, is_due
@@ -39,9 +40,10 @@ class Viewer:
                 yield Session(empty)
 
     def warm_up(self) -> None:
-        """Loads the model and the index before the first search needs them."""
+        """Loads the model and the index before the first search needs them, and reads the prompts for rules."""
         if palace := self.palace():
             self._start("warm-up", lambda: search(Session(palace), "warm up"))
+            self._start("rules", lambda: proposed_rules(Session(palace, "")))
 
     def scan_for_suggestions(self) -> bool:
         """Starts a scan if one is due, and says whether it is still going on."""

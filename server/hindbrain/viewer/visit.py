@@ -21,7 +21,7 @@ _NOTICES = {
     "redacted": f"Saved. {REDACTED}",
     "redacted-pending": f"Saved. {REDACTED} {SCRUB_PENDING}",
     "pending": f"Done. The old text is no longer kept. {SCRUB_PENDING}",
-    "ended": "The fact is ended. It stays on the timeline.",
+    "text-forgotten": "Forgotten. A marker stands wherever the text stood, and it will not be stored again.",
     "dismissed": "Dismissed. It will not be suggested again.",
     "kept": "Kept. Agents are given this rule when they start work in the project.",
     "kept-redacted": f"Kept. {REDACTED}",
@@ -60,11 +60,12 @@ class Visit:
 
     def here(self, **changes: object) -> str:
         """This page's address, with some of its parameters changed."""
-        kept = {name: value for name, value in self.query.items() if name not in ("token", "done", "live")}
+        kept = {name: value for name, value in self.query.items() if name not in ("token", "done", "ended", "live")}
         return address(self.path, **{**kept, **changes})
 
     def show(self, template: str, reply: AnyReply | None = None, status: int = 200, **more: Any) -> Response:
-        context = {**(reply or {}), **more, "visit": self, "notice": _NOTICES.get(self.text("done"))}
+        context = {**(reply or {}), **more, "visit": self}
+        context["notice"] = _NOTICES.get(self.text("done")) or context.get("notice")
         return render(template, context, status)
 
     def back(self, wing: str, default: str) -> str:

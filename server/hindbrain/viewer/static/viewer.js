@@ -1,14 +1,31 @@
-// Every page works without scripts. This one tidies the address, and adds keys.
+// Every page works without scripts. This one tidies the address, adds keys, and looks after forms.
 "use strict";
 
 const form = document.getElementById("search");
 
 function dropToken() {
   const address = new URL(location);
-  if (!address.searchParams.has("token") && !address.searchParams.has("done")) return;
-  address.searchParams.delete("token");
-  address.searchParams.delete("done");
-  history.replaceState(null, "", address);
+  const passing = ["token", "done", "ended"].filter((name) => address.searchParams.has(name));
+  passing.forEach((name) => address.searchParams.delete(name));
+  if (passing.length) history.replaceState(null, "", address);
+}
+
+// Sent to a viewer that has stopped, typed text would give way to the browser's error page.
+async function onSubmit(event) {
+  const sent = event.target;
+  if (sent.method !== "post") return;
+  sent.ariaBusy = "true";
+  if (!sent.matches("[data-draft]")) return;
+  event.preventDefault();
+  try {
+    await fetch("/static/icon.svg", { method: "HEAD" });
+    sent.submit();
+  } catch {
+    sent.ariaBusy = null;
+    const textContent = "Not saved: the viewer has stopped. Run “hindbrain ui” again, then save once more.";
+    sent.querySelector("[role=alert]")?.remove();
+    sent.prepend(Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent }));
+  }
 }
 
 function step(by) {
@@ -36,3 +53,4 @@ function onKey(event) {
 dropToken();
 if (document.querySelector("[data-reload]")) setTimeout(() => location.reload(), 1500);
 document.addEventListener("keydown", onKey);
+document.addEventListener("submit", onSubmit);

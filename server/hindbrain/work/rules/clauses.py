@@ -61,6 +61,7 @@ class Clause(NamedTuple):
     has_condition: bool
 
 
+@lru_cache(10_000)  # The viewer asks for a wing's proposals at every page, and this is most of their cost.
 def clauses_of(prompt: str) -> list[Clause]:
     clauses: list[Clause] = []
     for paragraph in _typed_paragraphs(prompt):
