@@ -1,29 +1,103 @@
-import re
 from datetime import date
 
 import pytest
 
 from hindbrain.hosts.health import note_failure
+from hindbrain.operations.mine import mine
 from hindbrain.operations.notes import add_drawer
+from hindbrain.palace.records import Wing
 from hindbrain.viewer.charts import activity_chart
-from support.transcripts import assistant, user
+from support.transcripts import assistant, codex, run, tool, user, write
 from support.viewers import links_in, talk, text_of
 
 
-def test_home_shows_wings_rooms_activity_and_failing_capture(session, home, client):
-    talk(session, home, user("hi"), user("Why is the ferry late again?"), start="2025-03-04T10:00:00Z")
-    add_drawer(session, "Buy rope.", "app", "errands")
+def edit(path):
+    return tool("Edit", {"file_path": path, "old_string": "late", "new_string": "early"}, "Done")
+
+
+def listed(client, address):
+    return [link.partition("=")[2] for link in links_in(client.get(address).text, "/conversation?")]
+
+
+@pytest.fixture
+def history(session, home):
+    """Two weeks of March 2025. The second conversation is in a worktree, and both meet one error."""
+    failed = run("go test ./...", "panic: httptest: failed to listen on a port: bind: not permitted", failed=True)
+    passed = tool(None, {"command": "go test ./...", "dangerouslyDisableSandbox": True}, "ok")
+    files = edit("/projects/app/net/ferry.go"), edit("/projects/app/net/ferry.go"), edit("/tmp/scratch.go")
+    commit = run("git commit -m 'Sail earlier'", "[main abc1234] Sail earlier")
+    opened = run("gh pr create --fill", "https://github.com/acme/app/pull/12")
+    steps = user("Why is the ferry late?"), *files, failed, passed, commit, opened, assistant("It is **on time** now.")
+    talk(session, home, *steps, name="ferry", start="2025-03-04T10:00:00Z")
+    files = edit("/projects/app/.worktrees/2/net/ferry.go"), edit("README.md")
+    steps = user("Paint the harbour."), *files, failed, passed
+    talk(session, home, *steps, name="harbour", branch="paint", start="2025-03-12T10:00:00Z")
+
+
+def test_home_leads_to_the_last_week_of_work_and_counts_conversations(session, history, client):
+    add_drawer(session, "Buy rope.", "chores", "errands")
     note_failure("codex", "The disk is full.")
     page = client.get("/").text
-    for expected in ("app 3 conversations 2 errands 1", "Why is the ferry late", "Codex Failing", "The disk is full."):
+    cards = "app 2 conversations Last worked on 12 Mar 2025 chores 1 drawer errands"
+    for expected in (cards, "Why is the ferry late", "Codex Failing", "The disk is full."):
         assert expected in text_of(page)
-    march = next(link for link in links_in(page, "/drawers?since") if "2025-03" in link)
-    assert len(links_in(client.get(march).text, "/drawer/")) == 2
+    assert listed(client, links_in(page, "/conversations?wing")[0]) == ["harbour"]
+
+
+def test_a_project_tells_its_weeks_rules_commands_traps_and_files(session, history, client):
+    add_drawer(session, "Never push to main.", "app", "rules")
+    page = client.get("/wing?wing=APP").text
+    for expected in (
+        "app 2 conversations 2 changed files 15 drawers",
+        "Week of 10 Mar 2025 1 conversation paint Paint the harbour. 12 Mar 2025 Week of 3 Mar 2025 1 conversation",
+        "Never push to main.",
+        "Test go test ./... 2 conversations, last on 12 Mar 2025",
+        "Fix: ask to run it outside the sandbox Worked 2 of 2 times",
+        "ferry.go net 2 conversations README.md 1 conversation Rooms",
+    ):
+        assert expected in text_of(page)
+    assert "/file?wing=app&path=net%2Fferry.go" in links_in(page)
+
+
+def test_the_list_says_what_each_did_and_takes_every_filter(history, client):
+    expected = "Claude Code main Pull request 12 4 Mar 2025 1 fileferry.go 1 commitabc1234 Sail earlier"
+    assert expected in text_of(client.get("/conversations").text)
+    for query, names in {
+        "wing=app&host=claude": ["harbour", "ferry"],
+        "host=codex": [],
+        "words=late": ["ferry"],
+        "branch=paint": ["harbour"],
+        "file=README.md": ["harbour"],
+        "pr=12": ["ferry"],
+        "until=2025-03-04": ["ferry"],
+        "since=2025-03-05": ["harbour"],
+    }.items():
+        assert listed(client, f"/conversations?{query}") == names, query
+    assert "latest week with any work, which began on 10 Mar" in text_of(client.get("/conversations?words=last+week").text)
+    refused = client.get("/conversations?pr=latest&words=ferry")
+    assert refused.status_code == 400 and 'value="ferry"' in refused.text
+
+
+@pytest.mark.parametrize(("zone", "day"), [("Asia/Kathmandu", "2025-03-10"), ("Asia/Kolkata", "2025-03-09")])
+def test_days_and_weeks_are_local(session, home, client, set_zone, zone, day):
+    set_zone(zone)
+    talk(session, home, user("Is it Monday?"), start="2025-03-09T18:15:00Z")
+    page = client.get("/wing?wing=app").text
+    assert set(links_in(page, "/drawers?wing=app&amp;since")) == {f"/drawers?wing=app&since={day}&until={day}"}
+    assert listed(client, links_in(page, "/conversations?wing=app&amp;since")[0]) == ["talk"]
+
+
+def test_projects_that_are_one_are_offered_for_merging(session, home, client):
+    for name in ("app", "shop"):
+        session.writer.put_wing(Wing(name, [f"path:/{name}/src"]))
+        records = codex(user(f"Go on with {name}."), session=name, cwd=f"/{name}/src", remote="git@github.com:a/src")
+        mine(session, [str(write(home / f"{name}.jsonl", records))], wing=name, embed=False)
+    assert links_in(client.get("/wing?wing=app").text, "/merge?") == ["/merge?wing=shop&into=app"]
 
 
 def test_home_offers_hooks_only_for_the_hosts_on_this_machine(home, client, monkeypatch):
     monkeypatch.setenv("PATH", str(home))
-    assert "No host with hooks was found" in client.get("/").text
+    assert "No agent that can run hooks was found" in client.get("/").text
     (home / ".codex").mkdir()
     page = client.get("/").text
     assert "--host codex" in page and "--host cursor" not in page
@@ -33,11 +107,8 @@ def test_conversations_are_listed_once_with_their_subagents_newest_first(session
     for day in range(1, 28):
         talk(session, home, user(f"On day {day}."), name=f"t{day}", start=f"2025-03-{day:02}T10:00:00Z")
     talk(session, home, assistant("I looked into it."), name="t1", agent="scout", start="2025-03-01T11:00:00Z")
-    last = client.get("/conversations?page=2").text
-    assert re.findall(r"On day (\d+)", last) == ["2", "1"]
-    assert "26–27 of 27" in last
-    first = client.get(links_in(last, "/drawer/")[1]).text
-    assert "I looked into it." in client.get(re.search(r'href="([^"]*)">scout', first)[1]).text
+    assert listed(client, "/conversations?page=2") == ["t2", "t1"]
+    assert "26–27 of 27" in client.get("/conversations?page=2").text
     assert "ends before this page" in client.get("/conversations?page=9").text
 
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from datetime import datetime
-from typing import Annotated, NotRequired, TypedDict
+from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
 from hindbrain.base import limits, times
 from hindbrain.base.errors import HindbrainError
@@ -46,6 +46,18 @@ class ConversationList(TypedDict):
     note: NotRequired[str]
 
 
+class Chosen(NamedTuple):
+    conversations: list[ConversationSummary]
+    where: Filter  # With the dates that the words named.
+    is_ranked: bool  # The best match comes first, and not the latest.
+    pull_branches: dict[tuple[str, str], str]
+
+    def part_of(self, summary: ConversationSummary) -> Filter:
+        """A conversation's drawers on the branch and the dates that were asked for."""
+        branch = self.where.branch or self.pull_branches.get(summary[:2], "")
+        return self.where._replace(host=summary.host, conversation=summary.name, branch=branch)
+
+
 def list_conversations(
     session: Session,
     words: str = "",
@@ -58,24 +70,13 @@ def list_conversations(
     before: str = "",
     limit: int = DEFAULT_LIMIT,
 ) -> ConversationList:
-    limits.check_length(words, "The words", limits.QUERY_CHARS)
     limits.check_range(limit, "limit", 1, limits.OFFSET)
-    session.palace.finish_index()
-    store = session.store
     where = make_filter(session, {"since": since, "before": before})
     where = where._replace(wings=session.wings_of_work(wing), branch=branch.strip(), host=host.strip().lower())
-    where, terms = _with_named_dates(where, words)
-    found = store.drawers.conversations(where)
-    if file.strip():
-        found = choice.changing(store, found, where, _in_checkout(session, file.strip()))
-    pull_branches: dict[tuple[str, str], str] = {}
-    if pr.strip():
-        found, pull_branches = choice.about_pull_request(store, found, where, _number(pr))
-    chosen = choice.holding(store, found, where, terms) if terms else found
+    found = choose_conversations(session, where, words, file, pr)
+    chosen = found.conversations
     page = sorted(chosen[:limit], key=lambda each: each.last_said_at, reverse=True)
-    rows = [
-        _listed(session, each, where._replace(branch=where.branch or pull_branches.get(each[:2], ""))) for each in page
-    ]
+    rows = [listed(session, each, found.part_of(each)) for each in page]
     room = (REPLY_BUDGET - 200) * max(1, limit / DEFAULT_LIMIT)  # A caller who asks for a long list has room for it.
     for detail in _DETAIL:
         if len(compact_json(shown := [_with_detail(row, *detail) for row in rows])) <= room:
@@ -83,8 +84,22 @@ def list_conversations(
     while len(compact_json(shown)) > room:
         shown.pop()
     more = len(chosen) - len(shown)
-    note = _note(session, where, more, bool(terms)) if more or not shown else ""
+    note = _note(session, found.where, more, found.is_ranked) if more or not shown else ""
     return without_empty(ConversationList(total=len(chosen), note=note, conversations=shown), "note")
+
+
+def choose_conversations(session: Session, where: Filter, words: str = "", file: str = "", pr: str = "") -> Chosen:
+    limits.check_length(words, "The words", limits.QUERY_CHARS)
+    session.palace.finish_index()
+    store = session.store
+    where, terms = _with_named_dates(where, words)
+    found = store.drawers.conversations(where)
+    if file.strip():
+        found = choice.changing(store, found, where, _in_checkout(session, file.strip()))
+    pull_branches: dict[tuple[str, str], str] = {}
+    if pr.strip():
+        found, pull_branches = choice.about_pull_request(store, found, where, _number(pr))
+    return Chosen(choice.holding(store, found, where, terms) if terms else found, where, bool(terms), pull_branches)
 
 
 def _with_named_dates(where: Filter, words: str) -> tuple[Filter, list[str]]:
@@ -106,13 +121,12 @@ def _in_checkout(session: Session, file: str) -> str:
 def _number(pull_request: str) -> str:
     if found := re.fullmatch(r"(?:\S*/|[A-Za-z]* ?[#!]?)(\d{1,9})(?:/\S*)?", pull_request.strip()):
         return str(int(found[1]))
-    raise HindbrainError(f"pr is {pull_request[:40]!r}, but must be a pull request's number or URL.")
+    raise HindbrainError(f"{pull_request[:40]!r} is not a pull request's number or URL. Write it as 123.")
 
 
-def _listed(session: Session, summary: ConversationSummary, where: Filter) -> Listed:
-    """Its commits and its last reply are those of the branch and the dates that were asked for."""
+def listed(session: Session, summary: ConversationSummary, where: Filter) -> Listed:
+    """Its commits and its last reply are those in `where`, which is a part of it."""
     store = session.store
-    where = where._replace(host=summary.host, conversation=summary.name)
     said = where._replace(kinds=("message",))
     replies = store.drawers.newest(said._replace(speaker="assistant"), _LOOK_BACK) or store.drawers.newest(said, 1)
     reply = next(

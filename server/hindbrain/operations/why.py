@@ -88,7 +88,7 @@ def _of_path(session: Session, given: str, line: int | None) -> WhyReply:
         return _of_commit(session, given, may_be_path=not re.fullmatch(_HASH, given))
     if not os.path.isfile(file):
         raise HindbrainError(f"{given} is {'a folder' if os.path.isdir(file) else 'not a plain file'}. Name a file.")
-    project, repository = _project_at(os.path.dirname(file))
+    project, repository = project_at(os.path.dirname(file))
     path = os.path.relpath(file, project.checkout).replace(os.sep, "/")
     tracer = Tracer(session.store, project, repository)
     if line is None:
@@ -105,7 +105,7 @@ def _of_path(session: Session, given: str, line: int | None) -> WhyReply:
 
 
 def _of_commit(session: Session, name: str, may_be_path: bool = False) -> WhyReply:
-    project, repository = _project_at(session.folder)
+    project, repository = project_at(session.folder)
     tracer = Tracer(session.store, project, repository)
     if revision := repository.revision(name) if repository else None:
         trace = tracer.commit(revision)
@@ -126,7 +126,7 @@ def _of_commit(session: Session, name: str, may_be_path: bool = False) -> WhyRep
 
 def _no_file(folder: str, given: str) -> HindbrainError:
     """It may be a name from the code."""
-    repository = _project_at(folder)[1]
+    repository = project_at(folder)[1]
     places = repository.places_of(given) if repository and given.isidentifier() else []
     lines = ", ".join(f"{path}:{line}" for path, line in sorted(places, key=lambda at: "test" in at[0])[:_MOST_PLACES])
     mend = f"Ask about a line that holds that name: {lines}" if lines else "Check its path."
@@ -140,7 +140,7 @@ def _found(folder: str, path: str) -> str:
     return next((os.path.realpath(place) for place in places if os.path.exists(place)), "")
 
 
-def _project_at(folder: str) -> tuple[Project, Repository | None]:
+def project_at(folder: str) -> tuple[Project, Repository | None]:
     project = find_project(folder) or Project(os.path.basename(folder), folder, folder, (f"path:{folder}",))
     is_repository = bool(folder) and os.path.isfile(os.path.join(shared_git_folder(project.checkout), "HEAD"))
     return project, Repository(project.checkout) if is_repository else None
@@ -172,15 +172,7 @@ def _history(store: Store, path: str, trace: Trace) -> WhyReply:
     reply: WhyReply = {"path": path, "commit": trace.revision.hash if trace.revision else None, "conversations": []}
     size = _QUOTE_CHARS if len(trace.leads) <= 2 * _MOST_LEADS else _SHORT_QUOTE_CHARS
     for lead in [*trace.leads[:1], *trace.leads[:0:-1]]:
-        origin = _origin(store, lead, size)
-        if lead.revisions:
-            origin["commits"] = [
-                f"{each.hash[:7]} {clipped(each.subject, 72)}" for each in lead.revisions[:_MOST_COMMITS]
-            ]
-            origin["commits"] += [f"and {len(lead.revisions) - _MOST_COMMITS} more"] * (
-                len(lead.revisions) > _MOST_COMMITS
-            )
-        if not _is_added(reply, origin):
+        if not _is_added(reply, origin_with_commits(store, lead, size)):
             break
     shown = reply["conversations"]
     shown[1:] = shown[:0:-1]
@@ -193,6 +185,14 @@ def _history(store: Store, path: str, trace: Trace) -> WhyReply:
     if trace.unexplained:
         notes.append(f"No recorded conversation ran git for {trace.unexplained:,} of its commits.")
     return {**reply, "note": " ".join(notes)} if notes else reply
+
+
+def origin_with_commits(store: Store, lead: Lead, size: int) -> Origin:
+    """An entry in a file's history. `size` is the room for a quotation."""
+    origin, more = _origin(store, lead, size), len(lead.revisions) - _MOST_COMMITS
+    if commits := [f"{each.hash[:7]} {clipped(each.subject, 72)}" for each in lead.revisions[:_MOST_COMMITS]]:
+        origin["commits"] = commits + [f"and {more} more"] * (more > 0)
+    return origin
 
 
 def _is_added(reply: WhyReply, origin: Origin) -> bool:

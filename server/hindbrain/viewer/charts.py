@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
+from hindbrain.base import times
 from hindbrain.palace.records import Fact
 
 _MOST_BARS = 72
@@ -26,6 +27,12 @@ class Chart(NamedTuple):
     outside: int  # Drawers that are too old for the chart, or dated in the future.
 
 
+class Week(NamedTuple):
+    first: date
+    last: date
+    label: str
+
+
 class Spans(NamedTuple):
     first: date
     last: date
@@ -35,7 +42,7 @@ class Spans(NamedTuple):
 
 def activity_chart(days: Mapping[str, int]) -> Chart | None:
     """By day, week or month: the finest that fits."""
-    tomorrow = datetime.now(UTC).date() + _DAY
+    tomorrow = _today() + _DAY
     counts = {date.fromisoformat(day): size for day, size in days.items() if "1970" <= day <= str(tomorrow)}
     if not counts:
         return None
@@ -62,14 +69,28 @@ def _period(day: date, unit: str) -> tuple[date, date]:
     return day, day
 
 
+def week_of(stamp: str) -> Week:
+    first, last = _period(min(local_date(stamp), date.max - 7 * _DAY), "week")
+    name = {0: "This week", 1: "Last week"}.get((_today() - first).days // 7)
+    return Week(first, last, name or f"Week of {day_in_words(first)}")
+
+
+def local_date(stamp: str) -> date:
+    return date.fromisoformat(times.local_day(stamp))
+
+
+def _today() -> date:
+    return datetime.now().astimezone().date()
+
+
 def day_in_words(day: date) -> str:
     return f"{day.day} {day:%b} {day.year}"
 
 
 def fact_spans(facts: Sequence[Fact]) -> Spans:
     """A fact without a start or an end runs to that edge."""
-    today = datetime.now(UTC).date()
-    days = {at: date.fromisoformat(at[:10]) for fact in facts for at in (fact.valid_from, fact.valid_to) if at}
+    today = _today()
+    days = {at: local_date(at) for fact in facts for at in (fact.valid_from, fact.valid_to) if at}
     first, last = min([today - _DAY, *days.values()]), max([today, *days.values()])
 
     def place(day: date) -> float:

@@ -1,16 +1,27 @@
 """What several pages show, read from the palace a page at a time."""
 
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
 from hindbrain.base import times
+from hindbrain.base.project import find_project
 from hindbrain.hosts.health import capture_health
 from hindbrain.hosts.registry import hook_hosts
 from hindbrain.install.hook_setup import installed_hooks
+from hindbrain.operations.conversations import Chosen, listed
 from hindbrain.operations.drawers import Filters, make_filter, taxonomy
 from hindbrain.operations.replies import AnyReply
 from hindbrain.operations.session import Session
 from hindbrain.palace import facts
-from hindbrain.palace.records import Filter
+from hindbrain.palace.calls.steps import joined
+from hindbrain.palace.records import Conversation, ConversationSummary, Filter, conversation_key
+from hindbrain.palace.store import Store
 from hindbrain.viewer.charts import activity_chart
-from hindbrain.work.conversations import title_of
+
+_WORKTREE = r"^(?:\.\w+/|\.)worktrees/[^/]+/"
 
 
 def overview(session: Session, wing: str = "") -> AnyReply:
@@ -34,19 +45,47 @@ def wing_names(session: Session) -> list[str]:
     return sorted(filter(None, held), key=str.casefold)
 
 
-def list_conversations(session: Session, wing: str, limit: int, offset: int) -> AnyReply:
-    known = session.store.drawers.conversations(Filter(wings=session.wings_to_read(wing)))
-    found = [
-        {
-            **conversation._asdict(),
-            "title": title_of(session.store, conversation.host, conversation.name),
-            "first_drawer": threads[0].first_drawer,
-            "size": sum(summary.size for summary in threads),
-        }
-        for conversation in known[offset : offset + limit]
-        if (threads := session.store.overview.threads_of(conversation.host, conversation.name))
-    ]
-    return {"conversations": found, "total": len(known)}
+def conversation_rows(session: Session, chosen: Chosen, page: Sequence[ConversationSummary]) -> list[AnyReply]:
+    rows: list[AnyReply] = []
+    for each in page:
+        part = chosen.part_of(each)
+        rows.append({**listed(session, each, part), "files": list(changed_files(session.store, each.wing, part))})
+    return rows
+
+
+def changed_files(store: Store, wing: str, where: Filter) -> dict[str, int]:
+    """How many conversations changed each of a project's files, the most first. Paths count from the project's top."""
+    edits = Counter(
+        (conversation_key(Conversation(tag.host, tag.conversation)), tag.value)
+        for tag in store.drawers.tagged("changed", where)
+    )
+    starts = {key: each.folder for key, each in store.conversations.get([*{key for key, _ in edits}]).items()}
+    folders = folders_of(store, wing)
+
+    @cache
+    def from_top(start: str, given: str) -> str:
+        path = posixpath.normpath(joined(start, given).replace("\\", "/"))
+        return re.sub(_WORKTREE, "", relative_to(path, [checkouts[start], start, *folders]))
+
+    checkouts = {start: project.checkout if (project := find_project(start)) else "" for start in {"", *starts.values()}}
+    changes = dict.fromkeys((from_top(starts.get(key, ""), given), key) for (key, given), _ in edits.most_common())
+    return {path: count for path, count in Counter(path for path, _ in changes).most_common() if is_inside(path)}
+
+
+def relative_to(path: str, folders: Sequence[str]) -> str:
+    """To the first of the folders that it is in, or else as it is."""
+    tops = (folder.replace("\\", "/") + "/" for folder in folders if folder)
+    return next((path.removeprefix(top) for top in tops if path.startswith(top)), path)
+
+
+def is_inside(path: str) -> bool:
+    """Whether a path, as it is written, stays in the folder that it counts from."""
+    return not re.match(r"[/~$]|[A-Za-z]:|\.\.?(?:/|$)", posixpath.normpath(path))
+
+
+def folders_of(store: Store, wing: str) -> list[str]:
+    """Where a project has been, on any machine."""
+    return [key.removeprefix("path:") for key in store.wings.keys_of(wing) if key.startswith("path:")]
 
 
 def capture_by_host(session: Session) -> list[AnyReply]:

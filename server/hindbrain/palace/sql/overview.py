@@ -1,3 +1,6 @@
+from collections import Counter
+
+from hindbrain.base.times import local_day
 from hindbrain.palace.records import Drawer, Filter, ThreadSummary
 from hindbrain.palace.sql.database import Database
 from hindbrain.palace.sql.drawer_rows import SELECT, condition, drawer_of
@@ -10,9 +13,14 @@ class Overview:
         self._database = database
 
     def count_by_day(self, where: Filter) -> dict[str, int]:
+        """By local day. In every zone, a day begins on a quarter of an hour."""
         clause, parameters = condition(where)
-        sql = f"SELECT substr(d.said_at, 1, 10), count(*) FROM drawers d WHERE {clause} GROUP BY 1"
-        return dict(self._database.rows(sql, parameters))
+        quarter = ", ".join(f"substr(d.said_at, 15, 2) < '{minute}'" for minute in (15, 30, 45))
+        sql = f"SELECT min(d.said_at), count(*) FROM drawers d WHERE {clause} GROUP BY substr(d.said_at, 1, 13), "
+        days: Counter[str] = Counter()
+        for said_at, size in self._database.rows(sql + quarter, parameters):
+            days[local_day(said_at)] += size
+        return days
 
     def diarists(self) -> dict[str, int]:
         """How many entries each agent's diary has."""

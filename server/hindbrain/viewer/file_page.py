@@ -1,0 +1,110 @@
+"""The conversations behind a file, or behind one of its lines."""
+
+import os
+import posixpath
+import re
+
+from starlette.responses import Response
+
+from hindbrain.base import limits
+from hindbrain.base.errors import HindbrainError, StorageError
+from hindbrain.base.git import GitError
+from hindbrain.base.project import Project
+from hindbrain.operations.replies import AnyReply
+from hindbrain.operations.session import Session
+from hindbrain.operations.why import origin_with_commits, project_at, why
+from hindbrain.palace.records import Filter
+from hindbrain.viewer import listings
+from hindbrain.viewer.visit import Visit
+from hindbrain.work.provenance.tracer import Trace, Tracer
+
+_ENTRIES = 15
+_FILES = 50
+_QUOTE_CHARS = 450
+
+
+def file(visit: Visit) -> Response:
+    """Without the path of a file that is known, it lists the changed files that are like it."""
+    session = visit.session
+    wings, names = session.wings_of_work(visit.text("wing")), listings.wing_names(session)
+    if not wings:
+        return visit.show("file", wings=names, path=visit.text("path"))
+    session.palace.finish_index()
+    wing, checkout = wings[0], _checkout_of(session, wings[0])
+    page = {"wings": names, "wing": wing, "checkout": checkout, "path": visit.text("path"), "line": visit.text("line")}
+    try:
+        path, line = _place(visit, [checkout, *listings.folders_of(session.store, wing)])
+        page |= {"path": path, "line": line}
+        return visit.show("file", {**page, **_found(visit, wing, checkout, path, line)})
+    except StorageError:
+        raise
+    except HindbrainError as error:
+        return visit.show("file", page, status=400, error=str(error))
+
+
+def _checkout_of(session: Session, wing: str) -> str:
+    """The repository that the viewer was started in, if it is this project's, or else one that the project had."""
+    if session.project_wing() == wing and (here := project_at(session.folder))[1]:
+        return here[0].checkout
+    for folder in filter(os.path.isabs, listings.folders_of(session.store, wing)):
+        project, repository = project_at(folder)
+        if repository and project.checkout == folder:  # A repository further up is another project.
+            return folder
+    return ""
+
+
+def _place(visit: Visit, tops: list[str]) -> tuple[str, str]:
+    """The path from the project's top, and the line, which may be written after the path."""
+    path, line = visit.text("path").strip().replace("\\", "/"), visit.text("line").strip()
+    limits.check_length(path, "The path", limits.PATH_CHARS)
+    if pasted := re.fullmatch(r"(.+?):(\d+)(?::\d+)?", path):
+        path, line = pasted[1], pasted[2]
+    if not re.fullmatch(r"[0-9]{0,9}", line):
+        raise HindbrainError(f"{line[:40]!r} is not the number of a line. Write it as 12.")
+    path = listings.relative_to(path, tops)
+    if path and not listings.is_inside(path):
+        raise HindbrainError("That path is not in this project. Write it from the project's top, as `src/main.py`.")
+    return path and posixpath.normpath(path), line
+
+
+def _found(visit: Visit, wing: str, checkout: str, path: str, line: str) -> AnyReply:
+    session, store = visit.session, visit.session.store
+    on_disk = _file_in(checkout, path)
+    if on_disk and line:
+        try:
+            traced = why(Session(session.palace, checkout), on_disk, int(line))
+        except StorageError:
+            raise
+        except HindbrainError as error:
+            raise HindbrainError(str(error).replace(on_disk, path)) from error
+        return {"traced": traced, "origins": traced["conversations"], "is_on_disk": True}
+    changed = {} if on_disk else listings.changed_files(store, wing, Filter((wing,)))
+    is_folder = not path or any(name.startswith(f"{path}/") for name in changed)
+    trace = Trace([]) if is_folder else _history(session, wing, checkout, path)
+    if not trace.leads and not on_disk:
+        like = [(name, count) for name, count in changed.items() if path.casefold() in name.casefold()]
+        return {"files": like, "window": visit.window(_FILES)}
+    window = visit.window(_ENTRIES)
+    leads = trace.leads[::-1][window[1] : sum(window)]
+    origins = [origin_with_commits(store, lead, _QUOTE_CHARS) for lead in leads]
+    return {"trace": trace, "origins": origins, "window": window, "is_on_disk": bool(on_disk)}
+
+
+def _file_in(checkout: str, path: str) -> str:
+    """Empty unless it is one of the checkout's own files. A link that leads out of it counts as missing."""
+    if not checkout:
+        return ""
+    real, top = os.path.realpath(os.path.join(checkout, path)), os.path.join(checkout, "")
+    is_own = real.startswith(top) and ".git" not in real.removeprefix(top).lower().split(os.sep)
+    return real if is_own and os.path.isfile(real) else ""
+
+
+def _history(session: Session, wing: str, checkout: str, path: str) -> Trace:
+    if checkout:
+        try:
+            return Tracer(session.store, *project_at(checkout)).file(path)
+        except GitError as error:
+            raise HindbrainError(f"Git could not read this file's history. {error}") from error
+    # The recorded edits need no checkout, so the project is given one that holds nothing.
+    project = Project(wing, os.devnull, os.devnull, tuple(session.store.wings.keys_of(wing)))
+    return Tracer(session.store, project, None).file(path)
