@@ -60,8 +60,8 @@ def test_a_project_tells_its_weeks_rules_commands_traps_and_files(session, histo
 
 
 def test_the_list_says_what_each_did_and_takes_every_filter(history, client):
-    expected = "Claude Code main Pull request 12 4 Mar 2025 1 fileferry.go 1 commitabc1234 Sail earlier"
-    assert expected in text_of(client.get("/conversations").text)
+    expected = "Claude Code main Pull request 12 4 Mar 2025 1 file ferry.go 1 commit abc1234 Sail earlier"
+    assert f"{expected} Last reply It is on time now." in text_of(client.get("/conversations").text)
     for query, names in {
         "wing=app&host=claude": ["harbour", "ferry"],
         "host=codex": [],
@@ -73,7 +73,9 @@ def test_the_list_says_what_each_did_and_takes_every_filter(history, client):
         "since=2025-03-05": ["harbour"],
     }.items():
         assert listed(client, f"/conversations?{query}") == names, query
-    assert "latest week with any work, which began on 10 Mar" in text_of(client.get("/conversations?words=last+week").text)
+    assert "latest week with any work, which began on 10 Mar" in text_of(
+        client.get("/conversations?words=last+week").text
+    )
     refused = client.get("/conversations?pr=latest&words=ferry")
     assert refused.status_code == 400 and 'value="ferry"' in refused.text
 

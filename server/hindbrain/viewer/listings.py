@@ -67,7 +67,9 @@ def changed_files(store: Store, wing: str, where: Filter) -> dict[str, int]:
         path = posixpath.normpath(joined(start, given).replace("\\", "/"))
         return re.sub(_WORKTREE, "", relative_to(path, [checkouts[start], start, *folders]))
 
-    checkouts = {start: project.checkout if (project := find_project(start)) else "" for start in {"", *starts.values()}}
+    checkouts = {
+        start: project.checkout if (project := find_project(start)) else "" for start in {"", *starts.values()}
+    }
     changes = dict.fromkeys((from_top(starts.get(key, ""), given), key) for (key, given), _ in edits.most_common())
     return {path: count for path, count in Counter(path for path, _ in changes).most_common() if is_inside(path)}
 

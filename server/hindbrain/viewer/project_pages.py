@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from starlette.responses import Response
 
+from hindbrain.base import times
 from hindbrain.base.errors import HindbrainError, StorageError
 from hindbrain.operations.conversations import choose_conversations
 from hindbrain.operations.drawers import make_filter
@@ -15,7 +16,6 @@ from hindbrain.operations.wings import proposed_merges
 from hindbrain.palace.records import RULES_ROOM, ConversationSummary, Filter
 from hindbrain.viewer import file_page, listings
 from hindbrain.viewer.charts import Week, week_of
-from hindbrain.viewer.search_pages import _filters
 from hindbrain.viewer.visit import Visit
 from hindbrain.work.conversations import title_of
 
@@ -83,7 +83,9 @@ def conversations(visit: Visit) -> Response:
         "narrowed_by": list(filter(visit.text, ("words", "branch", "file", "pr", "host", "since", "until"))),
     }
     try:
-        where = make_filter(session, _filters(visit))
+        where = make_filter(session, {"wing": visit.text("wing"), "since": visit.text("since")})
+        until = times.typed(visit.text("until"), "The last day")
+        where = where._replace(before=until and times.last_second_of(until))
         where = Filter(where.wings, since=where.since, before=where.before)
         where = where._replace(branch=visit.text("branch").strip(), host=visit.text("host").strip().lower())
         chosen = choose_conversations(session, where, *map(visit.text, ("words", "file", "pr")))
