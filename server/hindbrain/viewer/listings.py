@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from typing import TypedDict
 
 from hindbrain.base import times
 from hindbrain.base.project import find_project
@@ -19,13 +20,19 @@ from hindbrain.palace import facts
 from hindbrain.palace.calls.steps import joined
 from hindbrain.palace.records import Conversation, ConversationSummary, Filter, conversation_key
 from hindbrain.palace.store import Store
-from hindbrain.viewer.charts import activity_chart
+from hindbrain.viewer.charts import Chart, activity_chart
 
 _WORKTREE = r"^(?:\.\w+/|\.)worktrees/[^/]+/"
 
 
-def overview(session: Session, wing: str = "") -> AnyReply:
-    """Each wing is its name, size and rooms. Wings and rooms come largest first."""
+class Overview(TypedDict):
+    wings: list[tuple[str, int, list[tuple[str, int]]]]  # Each one's name, size and rooms, all largest first.
+    drawers: int
+    chart: Chart | None
+    facts: int
+
+
+def overview(session: Session, wing: str = "") -> Overview:
     wings = [
         (name, sum(rooms.values()), sorted(rooms.items(), key=lambda room: -room[1]))
         for name, rooms in taxonomy(session, wing).items()
