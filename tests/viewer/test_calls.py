@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from hindbrain.ingest.chats.tool_text import describe_call
@@ -24,6 +26,13 @@ PATCH = """*** Begin Patch
 EDIT = {"file_path": "/src/ferry/lib/a.py", "old_string": "one\ntwo", "new_string": "one\n2\n3"}
 
 
+@pytest.fixture
+def visit(session):
+    with session.store.writing():
+        session.store.conversations.put(Conversation("h", "c", "ferry", "/src/ferry"))
+    return SimpleNamespace(session=session)
+
+
 def called(tool, arguments, outcome="ok", result="done"):
     call = describe_call(tool, arguments)
     details = {"tool": tool, "action": call.action, "outcome": outcome}
@@ -42,18 +51,19 @@ def called(tool, arguments, outcome="ok", result="done"):
         (called("apply_patch", PATCH), "Edit a.py and 3 more +2 −1"),
         (called("Bash", {"command": "cd /src/ferry && make\nls"}, "failed", "Exit code 2\ndenied"), "$ make … failed"),
         (called("Bash", {"command": "cat > a.py <<E\nx\nE"}), "$ cat > a.py <<E … edits a.py"),
-        (called("Read", {"file_path": "C:\\src\\ferry\\a.py", "limit": 9}), "Read a.py limit: 9"),
+        (called("Read", {"file_path": "/src/ferry-2/a.py", "limit": 9}), "Read /src/ferry-2/a.py"),
+        (called("write_stdin", {"session_id": 4}), "Wait for running command 4"),
         (called("Grep", {"pattern": "a|b", "path": "/src/ferry/lib", "-n": True}), "Grep “a|b” in lib"),
         (called("Task", {"description": "Count the **boats**", "prompt": "Go."}), "Subagent Count the boats"),
         (called("mcp__tracker__get_issue", {"id": 7}), "tracker: get_issue id: 7"),
     ],
 )
-def test_a_folded_call_says_what_it_did(drawer, line):
-    assert text_of(MACROS.call_line(drawer)) == line
+def test_a_folded_call_says_what_it_did(visit, drawer, line):
+    assert text_of(MACROS.call_line(drawer, visit)) == line
 
 
-def test_a_patch_is_a_diff_for_each_file():
-    assert ShownCall(called("apply_patch", PATCH)).diffs == [
+def test_a_patch_is_a_diff_for_each_file(visit):
+    assert ShownCall(called("apply_patch", PATCH), visit.session.store).diffs == [
         ("Edit", "a.py", "", [("@", "def sail():"), (" ", "wait()"), ("-", "leave(6)"), ("+", "leave(7)")]),
         ("Add", "b.py", "", [("+", "<new>")]),
         ("Delete", "c.py", "", []),
@@ -72,9 +82,3 @@ def test_the_parts_of_a_long_edit_show_all_of_it_and_mark_it():
     parts = {part_of(drawer.text, at, 50) for at in range(len(drawer.text))}
     page = "".join(MACROS.call_body(drawer, part, Marker("<b>"), False) for part in parts)
     assert (page.count("<ins><mark>&lt;b&gt;</mark>"), text_of(page).count("x")) == (30, 200)
-
-
-def test_paths_are_relative_to_where_the_conversation_began(session):
-    with session.store.writing():
-        session.store.conversations.put(Conversation("h", "c", "ferry", "/src/ferry/lib"))
-    assert ShownCall(called("Edit", EDIT), session.store).files == ["a.py"]

@@ -58,6 +58,7 @@ def test_what_only_looks_like_markdown_stays_as_typed(text, is_typed):
         ("- old\n+ new", "<pre><code><del>- old</del><ins>+ new</ins></code></pre>"),
         ("@@ -1 +0 @@\n `a`\n- b", "<pre><code>@@ -1 +0 @@\n `a`\n<del>- b</del></code></pre>"),
         ("if a:\n    b = `c`\n\n    - **d**", "<pre><code>if a:\n    b = `c`\n\n    - **d**</code></pre>"),
+        ("> ```\n> a=`b`\n> ```", "<blockquote><pre><code>a=`b`</code></pre></blockquote>"),
         ("[run](javascript:a.b)", "<p>run <span>(javascript:a.b)</span></p>"),
         ("## C# ##\n**Use `a**b`**: ok", "<p>C# ##</p><p><strong>Use <code>a**b</code></strong>: ok</p>"),
         (

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import cached_property
 from typing import NamedTuple
 
 from hindbrain.base.text import clipped
@@ -29,7 +30,7 @@ class FileDiff(NamedTuple):
 
 
 class ShownCall:
-    """With the store, paths are relative to where the conversation began. Else to a folder of the project's name."""
+    """With the store, paths are relative to where the conversation began."""
 
     def __init__(self, drawer: Drawer, store: Store | None = None) -> None:
         self.call, self._drawer = call_of(drawer), drawer
@@ -44,14 +45,16 @@ class ShownCall:
 
     @property
     def files(self) -> list[str]:
-        """Those that it changes, or tried to."""
+        """Those that it reads, changes, or tried to change."""
+        if self.call.action != "run" and not self.diffs:
+            return [] if self.line[1] else [*map(self._short, self.call.paths)]
         paths = [diff.path for diff in self.diffs] or [self._short(edit.path) for edit in edits_of(self.call)]
         return list(dict.fromkeys(paths))
 
     def count(self, sign: str) -> int:
         return sum(row[0] == sign for diff in self.diffs for row in diff.rows)
 
-    @property
+    @cached_property
     def line(self) -> tuple[str, str]:
         """What it did, and to what. The second is empty if `files` says that."""
         call = self.call
@@ -74,10 +77,12 @@ class ShownCall:
             done = f"{sum(not task.is_open for task in tasks)} of {len(tasks)} done: " * (len(tasks) > 1)
             return "Tasks", plain(done + "; ".join(task.text for task in tasks), _LINE_CHARS)
         tool, _, arguments = clipped(call.text, 1000).partition(" ")
-        for path in call.paths:
-            pattern = re.search(r"\bpattern: (.*?)(?:, [\w-]+: |$)", arguments)
-            short = self._short(path)
-            arguments = f"“{pattern[1]}” in {short}" if pattern else arguments.replace(path, short, 1)
+        if call.action == "read" and (pattern := re.search(r"\bpattern: (.*?)(?:, [\w-]+: |$)", arguments)):
+            arguments = " in ".join([f"“{pattern[1]}”", *map(self._short, call.paths)])
+        elif call.paths:
+            arguments = ""
+        elif waited := re.fullmatch(r"write_stdin session_id: (\d+)", call.text):
+            return "Wait", f"for running command {waited[1]}"
         return tool.removeprefix("mcp__").replace("__", ": "), clipped(arguments, _LINE_CHARS)
 
     def diffs_in(self, start: int, stop: int) -> Iterator[FileDiff]:
@@ -112,8 +117,6 @@ class ShownCall:
     def _short(self, path: str) -> str:
         whole = joined(self._drawer.details.get("folder", ""), path).replace("\\", "/")
         root = self._root.replace("\\", "/").rstrip("/")
-        if not root and (named := re.match(rf"(?:\w:)?/(?:.*?/)??{re.escape(self._drawer.wing)}(?=/|$)", whole)):
-            root = named[0]
         return whole[len(root) + 1 :] or "." if root and f"{whole}/".startswith(f"{root}/") else whole
 
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from hindbrain.base.text import clipped
 
-_DEEPEST_LIST = 8
+_DEEPEST = 8
 _FENCE = (
     r"(?P<indent>[ \t]*+)(?P<mark>`{3,}+(?=[^`\n]*\n)|~~~(?=\w*\n))(?P<info>.*)\n"
     r"(?P<code>(?:.*\n)*?)(?:(?P<end>[ \t]*+(?P=mark)[`~]*+[ \t]*\n)|\Z)"
@@ -24,7 +24,7 @@ _MARKDOWN = {
     "title": r"(?:\A|(?<=\n\n)(?=.*\n(?:.*\n){0,12}## ))# (?P<name>[^a-z\s].*)\n(?=\n|## |\Z)",
     "rule": r"(?<=\n\n)---\n(?=\n|#|\Z)",
     "table": r"(?=.*\|).*\n(?=.*\|) *+\|?(?: *+:?-++:? *+(?:\||(?=\n)))++ *\n(?:(?=.*\|).*\n)*+",
-    "quote": r"(?!> \d+ )(?:>(?: .*)?\n)++",
+    "quote": r"(?!> \d+ )> .*\n(?:>(?: .*)?\n)*+",
     "item": r"(?P<pad> {0,3})(?P<sign>\d{1,9}[.)] {1,2}|- |(?<! )\* {1,3})(?![-*] )(?P<first>\S.*\n)"
     rf"(?P<rest>(?:\n*+(?=(?P=pad)[ \t])(?:{re.sub('(?<=P[<=])', 'inner_', _FENCE)}|.*\n))*)",
 }
@@ -38,7 +38,7 @@ _CODE_SPAN = re.compile(r"(?<![`\\])(`++)(.+?)(?<!`)\1(?!`)")
 _BOLD = re.compile(
     r"(?<![A-Za-z0-9_*\\)\]])(\*\*\*?+)(?![\s*/,)]|(?<=/\*\*)\W)((?:[^*\n]|\*(?!\*))++)(?<![\s(\\])\1(?![A-Za-z0-9_*])"
 )
-_LINK = re.compile(r"(?<![\w\])!\\])\[([^][\n]++)\]\( ?((?=[^\s()]*[/.#])[^\s()]++)\)")
+_LINK = re.compile(r"(?<![\w\])!\\])\[([^][\n]++)\]\( ?((?=[^\s()]*[/.#])[^\s()]++) ?\)")
 
 
 class Block(NamedTuple):
@@ -67,7 +67,7 @@ def blocks_of(text: str, is_markdown: bool = True) -> list[Block]:
     """Without `is_markdown`, only code and diffs are told from the rest."""
     text = text.replace("\r\n", "\n").strip("\n") + "\n"
     has_diff = bool(re.search(r"(?m)^(?: *\+|@@ )", _FENCES.sub("", text)))
-    return list(_blocks(text, has_diff, _DEEPEST_LIST if is_markdown else 0))
+    return list(_blocks(text, has_diff, _DEEPEST if is_markdown else 0))
 
 
 def _blocks(text: str, has_diff: bool, depth: int) -> Iterator[Block]:
@@ -94,7 +94,7 @@ def _block(found: re.Match[str], has_diff: bool, depth: int) -> Block:
         case "is_heading" | "is_title":
             return Block("heading", found["title"] or found["name"])
         case "is_quote":
-            return Block("quote", re.sub(r"(?m)^> ?", "", found[0]).strip("\n"))
+            return Block("quote", inner=list(_blocks(re.sub(r"(?m)^> ?", "", found[0]), has_diff, depth - 1)))
         case "is_rule":
             return Block("rule")
     return Block("table" if found.lastgroup == "is_table" else "diff", found[0])
@@ -172,6 +172,8 @@ def _plain_block(block: Block) -> str:
             return block.text if block.text.strip() else block.label
         case "item":
             return " ".join([block.label or "•", *map(_plain_block, block.inner)])
+        case "quote":
+            return f"“{' '.join(map(_plain_block, block.inner))}”"
         case "table":
             return "; ".join(" · ".join(_words(spans_of(cell)) for cell in row if cell) for row in rows_of(block.text))
         case "heading":

@@ -72,7 +72,7 @@ def excerpt(text: str, start: int, stop: int, marker: Marker, is_code: bool) -> 
     shown = text[start : start + _EXCERPT_CHARS]
     matches = marker.spans(shown)
     at, has_more = start + (matches[0][0] if matches else 0), start + len(shown) < len(text)
-    if start and not text[start - 1].isspace() and (gap := re.search(r"\s", shown[: at - start if matches else 40])):
+    if start and text[start - 1 : start].strip() and (gap := re.search(r"\s", shown[: at - start if matches else 40])):
         start += gap.end()
     if not is_code:
         return marker("… " * bool(start) + _plain_from(text, start)), at
@@ -121,6 +121,8 @@ def _html(blocks: Iterable[Block], marker: Marker, is_markdown: bool = True) -> 
                     yield '<table tabindex="0"><tr>' + "".join(f"<th>{line(cell)}</th>\n" for cell in head) + "</tr>"
                     yield from ("<tr>" + "".join(f"<td>{line(cell)}</td>\n" for cell in row) + "</tr>" for row in body)
                     yield "</table>"
+                case "quote":
+                    yield f"<blockquote>{''.join(_html(block.inner, marker))}</blockquote>"
                 case "rule":
                     yield "<hr>"
                 case _:

@@ -14,7 +14,6 @@ from hindbrain.base.text import clipped, counted
 from hindbrain.hosts.registry import installable_hosts
 from hindbrain.operations.rules import proposed_rules
 from hindbrain.palace.records import EDITABLE_KINDS, KINDS
-from hindbrain.palace.tool_calls import call_of
 from hindbrain.viewer import markup
 from hindbrain.viewer.calls import ShownCall
 from hindbrain.viewer.charts import day_in_words
@@ -57,7 +56,6 @@ _templates.filters.update(
 )
 _templates.globals.update(
     address=address,
-    call_of=call_of,
     code=markup.code,
     diff_rows=markup.diff_rows,
     excerpt=markup.excerpt,
