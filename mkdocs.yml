@@ -40,13 +40,36 @@ validation:
 
 nav:
   - Getting started: index.md
-  - upgrading.md
-  - Moving from MemPalace or Muscle Memory: guide/moving.md
-  - Hosts:
+  - Use past work:
+      - guide/work.md
+      - guide/search.md
+      - guide/why.md
+      - guide/how.md
+      - Browse and correct it: guide/viewer.md
+  - Teach your agents:
+      - guide/rules.md
+      - guide/notes-and-facts.md
+      - guide/scripts.md
+      - guide/suggestions.md
+      - guide/recall-hooks.md
+  - Fill the memory:
+      - guide/mining.md
+      - guide/hooks.md
+      - guide/chat-exports.md
+      - guide/wings.md
+      - guide/moving.md
+  - Look after it:
+      - guide/backup.md
+      - guide/export.md
+      - privacy.md
+      - upgrading.md
+      - troubleshooting.md
+  - Connect your agents:
       - hosts/index.md
       - hosts/claude.md
-      - hosts/cursor.md
       - hosts/codex.md
+      - hosts/cursor.md
+      - guide/cursor-hooks.md
       - hosts/gemini.md
       - hosts/copilot.md
       - hosts/antigravity.md
@@ -56,38 +79,15 @@ nav:
       - hosts/hermes.md
       - hosts/openclaw.md
       - guide/plugins.md
-  - Memory:
-      - guide/mining.md
-      - guide/follow.md
-      - guide/wings.md
-      - guide/transcripts.md
-      - guide/chat-exports.md
-      - guide/search.md
-      - guide/work.md
-      - guide/why.md
-      - guide/how.md
-      - guide/notes-and-facts.md
-      - guide/viewer.md
-      - guide/export.md
-      - guide/backup.md
-  - Hooks:
-      - guide/hooks.md
-      - guide/recall-hooks.md
-      - guide/cursor-hooks.md
-  - Scripts:
-      - guide/scripts.md
-      - guide/suggestions.md
-      - guide/rules.md
-  - Team:
+  - Share with a team:
       - team/index.md
       - team/postgres.md
   - Reference:
       - reference/commands.md
       - reference/tools.md
       - reference/configuration.md
+      - guide/transcripts.md
       - storage.md
-  - machines.md
-  - privacy.md
-  - troubleshooting.md
-  - architecture.md
-  - benchmarks.md
+      - machines.md
+      - architecture.md
+      - benchmarks.md
