@@ -9,7 +9,6 @@ from hindbrain.operations.search import search
 from hindbrain.palace.index.passages import index_entries
 from hindbrain.palace.records import Filter
 from hindbrain.search.catalog import Catalog
-from hindbrain.viewer.search_pages import _search_as_typed
 from support.transcripts import append, assistant, claude, run, tool, user, write
 
 SYMPTOM = "The kiosk freezes whenever the ferry timetable reloads."
@@ -118,12 +117,6 @@ def test_a_reply_that_is_rewritten_does_not_conclude_a_later_turn(session, home)
     session.writer.revise(lambda text, _: text.replace("download", "fetch"))
     (hit,) = search(session, "fares", speaker="user")["results"]
     assert hit["conclusion"]["text"] == "They rise in May."
-
-
-def test_the_viewer_lists_a_conclusion_that_matches(session, home):
-    mined(session, home, *TURN[:3], assistant("The kiosk held a lock."))
-    hits = _search_as_typed(session, "kiosk freezes ferry timetable reloads", {})["hits"]
-    assert [drawer.text for drawer, *_ in hits[:2]] == [SYMPTOM, "The kiosk held a lock."]
 
 
 def test_a_word_that_is_mended_into_a_stop_word_is_still_searched(session, home):

@@ -26,6 +26,7 @@ class Filters(TypedDict, total=False):
     room: str
     kind: str
     speaker: str
+    host: str
     branch: str
     conversation: str
     source_file: str
@@ -192,7 +193,7 @@ def make_filter(session: Session, filters: Filters) -> Filter:
         raise HindbrainError(f"There is no conversation {named[:80]!r}. Take an id or a title from `conversations`.")
     return Filter(
         wings=wings,
-        host=found.host if found else "",
+        host=filters.get("host", "").strip() or (found.host if found else ""),
         conversation=found.name if found else "",
         branch=filters.get("branch", "").strip(),
         room=filters.get("room", "").strip(),

@@ -46,6 +46,7 @@ class SearchResult(NamedTuple):
     notes: list[str]
     facts: list[Fact]
     scripts: list[ScriptHit]
+    query: Query  # As it was searched, with its spelling mended.
 
 
 class Conclusion(TypedDict):
@@ -127,9 +128,9 @@ def find(
         notes.insert(0, _why_weak(session, where, bool(hits)))
     notes[:0] = _better_tool(parsed)
     if where.room or where.kinds or where.source or where.branch or where.speaker or where.conversation:
-        return SearchResult(hits, found.weak, notes, [], [])
+        return SearchResult(hits, found.weak, notes, [], [], found.query)
     facts, scripts = facts_named_by(session, query, where.wings), _scripts(session, query, embedder)
-    return SearchResult(hits, found.weak, notes, facts, scripts)
+    return SearchResult(hits, found.weak, notes, facts, scripts, found.query)
 
 
 def _scripts(session: Session, query: str, embedder: Embedder | None) -> list[ScriptHit]:

@@ -1,84 +1,140 @@
 """Search, and the list of drawers, which has the same filters."""
 
-from datetime import date, timedelta
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+from itertools import groupby
+from typing import NamedTuple
 
 from starlette.responses import Response
 
-from hindbrain.base import limits
+from hindbrain.base import times
 from hindbrain.base.errors import HindbrainError, StorageError
-from hindbrain.operations.drawers import Filters, make_filter
+from hindbrain.ingest.files.versions import is_stale
+from hindbrain.operations.drawers import Filters, title_over
+from hindbrain.operations.how import commands_asked_for, fixes_asked_for
 from hindbrain.operations.replies import AnyReply
-from hindbrain.operations.search import find
 from hindbrain.operations.session import Session
-from hindbrain.palace.index.excerpt import matching_spans
-from hindbrain.palace.index.stop_words import content_terms
-from hindbrain.palace.records import Drawer
+from hindbrain.palace.index.analyser import count_terms
+from hindbrain.palace.records import Drawer, Filter, Passage
+from hindbrain.palace.store import Store
+from hindbrain.search.hits import Hit
+from hindbrain.search.query import Query
 from hindbrain.viewer import listings
 from hindbrain.viewer.markup import Marker
+from hindbrain.viewer.search_filters import choices, filters_of, order_of
+from hindbrain.viewer.typed_search import MOST_HITS, search_as_typed
 from hindbrain.viewer.visit import Visit
+from hindbrain.work.conversations import is_short, title_of
+from hindbrain.work.outdated import Outdated, outdated
 
 _ROWS = 25
 _HITS = 20
-_SHORTEST_FRAGMENT = 3
-_FRAGMENT_HITS = 20
-_FRAGMENT_AMONG = 10_000  # Only this many of the newest drawers, since their text is read at every keystroke.
+_MOST_NAMED = 3
+_SHORTEST_ID_START = 4
+_REQUESTS_READ = 5
+_Titles = dict[tuple[str, str], str]  # By host and conversation.
+
+
+class _Row(NamedTuple):
+    passage: Passage
+    conclusion: Passage | None
+    request: Drawer | None
+    outdated: Outdated | None
+    is_stale: bool
 
 
 def search(visit: Visit) -> Response:
     """With `live`, only the results, which the script puts into the page."""
-    query, is_live = visit.text("q"), bool(visit.text("live"))
-    wings = [] if is_live else listings.wing_names(visit.session)
-    template = "results" if is_live else "search"
-    try:
-        window, filters = visit.window(_HITS), _filters(visit)
-        found = _search_as_typed(visit.session, query, filters) if query.strip() else {}
-    except StorageError:
-        raise
-    except HindbrainError as error:
-        return visit.show(template, status=400, error=str(error), wings=wings)
-    return visit.show(template, found, wings=wings, window=window, marker=Marker(query), narrowed=any(filters.values()))
+    return _filtered(visit, "results" if visit.text("live") else "search", _results)
 
 
 def drawers(visit: Visit) -> Response:
-    newest = listings.newest(visit.session, _filters(visit), visit.window(_ROWS))
-    return visit.show("drawers", newest, wings=listings.wing_names(visit.session))
+    return _filtered(visit, "drawers", _newest)
 
 
-def _search_as_typed(session: Session, query: str, filters: Filters) -> AnyReply:
-    """The index knows whole words only, so where it finds nothing good, text that holds what was typed comes first."""
-    found = find(session, query, filters, limit=limits.RESULTS, max_chars=limits.REPLY_CHARS)
-    hits: dict[str, tuple[Drawer, int, int]] = {}  # Each drawer with the span that matched.
-    fragment = query.strip()
-    if found.weak and len(fragment) >= _SHORTEST_FRAGMENT:
-        where = make_filter(session, filters)
-        for drawer in session.store.drawers.containing(fragment, where, _FRAGMENT_HITS, _FRAGMENT_AMONG):
-            start = max(0, drawer.text.lower().find(fragment.lower()))
-            hits[drawer.id] = (drawer, start, start + len(fragment))
-    is_by_fragment = bool(hits)
-    terms = content_terms(query)
-    for hit in found.hits:
-        # A conclusion that matches comes with its turn's hit, and not as one of its own.
-        is_match = hit.conclusion and matching_spans(hit.conclusion.text, terms)
-        for passage in filter(None, (hit.passage, hit.conclusion if is_match else None)):
-            hits.setdefault(passage.drawer.id, (passage.drawer, passage.start, passage.stop))
-    return {**found._asdict(), "hits": list(hits.values()), "by_fragment": is_by_fragment}
-
-
-def _filters(visit: Visit) -> Filters:
-    """People expect a range to include its last day, which `before` does not."""
-    since, until = _day(visit.text("since")), _day(visit.text("until"))
-    if since and until and since > until:
-        raise HindbrainError(f"The first day ({since}) is after the last ({until}). Swap them.")
-    before = until + timedelta(days=1) if until and until < date.max else None
-    wing, room, kind = map(visit.text, ("wing", "room", "kind"))
-    return Filters(wing=wing, room=room, kind=kind, since=str(since or ""), before=str(before or ""))
-
-
-def _day(text: str) -> date | None:
+def _filtered(visit: Visit, template: str, read: Callable[[Visit, Filters], AnyReply]) -> Response:
+    """A refusal is shown under the form, where it can be mended."""
+    is_live = template == "results"
+    form = {} if is_live else choices(visit)
     try:
-        return date.fromisoformat(text) if text else None
-    except ValueError as error:
-        raise HindbrainError(f"{text[:40]!r} is not a date. Write it as 2025-03-04.") from error
+        filters = filters_of(visit)
+        reply = read(visit, filters)
+    except StorageError:
+        raise
+    except HindbrainError as error:
+        return visit.show(template, form, status=200 if is_live else 400, error=str(error))
+    named = filters["conversation"]
+    first = visit.session.store.drawers.oldest(Filter(conversation=named), 1) if named else []
+    within = title_over(visit.session, first[0]) if first else ""
+    return visit.show(template, reply, **form, narrowed=any(filters.values()), within=within)
+
+
+def _newest(visit: Visit, filters: Filters) -> AnyReply:
+    newest = listings.newest(visit.session, filters, visit.window(_ROWS))
+    runs = [list(run) for _, run in groupby(newest["drawers"], lambda d: (d.wing, d.host, d.conversation, d.branch))]
+    return {**newest, "runs": runs, "titles": _titles(visit.session, newest["drawers"])}
+
+
+def _results(visit: Visit, filters: Filters) -> AnyReply:
+    session, text, (size, offset) = visit.session, visit.text("q"), visit.window(_HITS)
+    if not text.strip():
+        return {}
+    typed = search_as_typed(session, text, filters, order_of(visit))
+    found, page = typed.found, typed.found.hits[offset : offset + size]
+    titles = _titles(session, (hit.passage.drawer for hit in page))
+    return {
+        **found._asdict(),
+        **typed._asdict(),
+        "rows": [_row(session.store, hit) for hit in page],
+        "titles": titles,
+        "named": [] if filters["conversation"] else _named(found.query, titles),
+        "commands": commands_asked_for(session, text, filters["wing"]),
+        "fixes": fixes_asked_for(session, text, filters["wing"]),
+        # The others tell an agent which tool or argument to use.
+        "notes": [note for note in found.notes if not note.startswith("`") and "max_chars" not in note],
+        "is_cut": len(found.hits) == MOST_HITS,
+        "window": (size, offset),
+        "marker": Marker(typed.marked),
+    }
+
+
+def _titles(session: Session, shown: Iterable[Drawer]) -> _Titles:
+    keys = dict.fromkeys((drawer.host, drawer.conversation) for drawer in shown if drawer.conversation)
+    return {key: title_of(session.store, *key) for key in keys}
+
+
+def _named(query: Query, titles: _Titles) -> list[tuple[str, str]]:
+    """The ids and titles of the conversations that the query names, by the start of an id or the words of a title."""
+    text = query.text.strip()
+    return [
+        (name, title)
+        for (_, name), title in titles.items()
+        if (len(text) >= _SHORTEST_ID_START and name.startswith(text))
+        or (len(query.subject) > 1 and count_terms(title).keys() >= set(query.terms))
+        or title.casefold() == text.casefold()
+    ][:_MOST_NAMED]
+
+
+def _row(store: Store, hit: Hit) -> _Row:
+    drawer = hit.passage.drawer
+    return _Row(
+        hit.passage,
+        hit.conclusion,
+        None if hit.conclusion else _request(store, drawer),
+        outdated(store, drawer, hit.passage.text),
+        drawer.kind == "file" and is_stale(store, drawer.source),
+    )
+
+
+def _request(store: Store, reply: Drawer) -> Drawer | None:
+    """What the user had asked for, unless that says little."""
+    if not (reply.conversation and reply.said_at) or reply.agent or reply.speaker not in ("assistant", "tool"):
+        return None
+    before = times.stamp(times.parse(reply.said_at) + timedelta(seconds=1))
+    where = Filter(host=reply.host, conversation=reply.conversation, speaker="user", before=before)
+    earlier = (d for d in store.drawers.newest(where, _REQUESTS_READ) if not d.agent and d.position < reply.position)
+    request = next(earlier, None)
+    return request if request and request.is_rewound == reply.is_rewound and not is_short(request.text) else None
 
 
 PAGES = {"/search": search, "/drawers": drawers}

@@ -1,4 +1,4 @@
-// Search as you type.
+// Search as you type, and come back to the same place among the hits.
 "use strict";
 
 const PAUSE_MS = 140;
@@ -6,7 +6,7 @@ const PAUSE_MS = 140;
 function searchAsYouType() {
   const results = document.getElementById("results");
   const ownAddress = location.href;
-  let timer, request;
+  let timer, request, isRefusalHeld;
 
   function restorePage() {
     results.replaceChildren();
@@ -16,12 +16,16 @@ function searchAsYouType() {
 
   async function search() {
     request = new AbortController();
+    isRefusalHeld = false;
     const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
     results.setAttribute("aria-busy", "true");
     try {
       const reply = await fetch(`/search?live=1&${query}`, { signal: request.signal });
       // The server has escaped all stored text. A refusal is a whole page, of which only the message is wanted.
       const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+      // Half a date or half a title is no mistake yet, so its refusal waits until the user leaves the field.
+      isRefusalHeld = page.querySelector("[role=alert]") && document.activeElement.matches(".filters input");
+      if (isRefusalHeld) return results.removeAttribute("aria-busy");
       results.replaceChildren(...(page.querySelector("main") ?? page.body).childNodes);
       history.replaceState(null, "", `/search?${query}`);
     } catch (error) {
@@ -40,7 +44,34 @@ function searchAsYouType() {
     if (results.matches(".in-place") && !form.elements.q.value.trim()) restorePage();
     else timer = setTimeout(search, PAUSE_MS);
   });
+  form.addEventListener("focusout", () => {
+    if (!isRefusalHeld) return;
+    request.abort();
+    search();
+  });
   form.elements.q.setSelectionRange(form.elements.q.value.length, form.elements.q.value.length);
 }
 
-if (form) searchAsYouType();
+// Hits that were typed into another page come back on the search page, so the browser's own offset would be wrong.
+function keepPlace() {
+  const links = () => [...document.querySelectorAll("#results a")];
+  document.getElementById("results").addEventListener("click", (event) => {
+    const link = event.target.closest("a");
+    if (link) history.replaceState({ opened: link.href, top: link.getBoundingClientRect().top }, "");
+  });
+  addEventListener("pageshow", () => {
+    const link = links().find((each) => each.href === history.state?.opened);
+    if (!link) return;
+    link.focus({ preventScroll: true });
+    const { top } = history.state;
+    requestAnimationFrame(() => scrollBy(0, link.getBoundingClientRect().top - top));
+    history.replaceState(null, "");
+  });
+}
+
+// The browser can only point at a wrong field that is in view.
+document.addEventListener("invalid", (event) => event.target.closest("details")?.setAttribute("open", ""), true);
+if (form) {
+  searchAsYouType();
+  keepPlace();
+}
