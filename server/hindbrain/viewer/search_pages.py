@@ -20,6 +20,7 @@ from hindbrain.palace.store import Store
 from hindbrain.search.hits import Hit
 from hindbrain.search.query import Query
 from hindbrain.viewer import listings
+from hindbrain.viewer.markdown import plain
 from hindbrain.viewer.markup import Marker
 from hindbrain.viewer.search_filters import choices, filters_of, order_of
 from hindbrain.viewer.typed_search import MOST_HITS, search_as_typed
@@ -100,7 +101,7 @@ def _results(visit: Visit, filters: Filters) -> AnyReply:
 
 def _titles(session: Session, shown: Iterable[Drawer]) -> _Titles:
     keys = dict.fromkeys((drawer.host, drawer.conversation) for drawer in shown if drawer.conversation)
-    return {key: title_of(session.store, *key) for key in keys}
+    return {key: plain(title_of(session.store, *key)) for key in keys}
 
 
 def _named(query: Query, titles: _Titles) -> list[tuple[str, str]]:

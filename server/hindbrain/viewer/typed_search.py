@@ -21,6 +21,7 @@ _PROSE = tuple(kind for kind in KINDS if kind != "tool")
 # Only this many of the newest drawers are scanned, since their text is read at every keystroke.
 _AMONG_PROSE, _AMONG_CALLS = 30_000, 10_000
 _SAMPLE = 60
+_COMMON_PASSAGES = 300
 _MATCH_CHARS = 300
 # Letters are taken as a word if they were said as one this often, or in this share of the texts that hold them.
 _ENOUGH_USES, _WORD_SHARE = 5, 0.2
@@ -38,7 +39,8 @@ def search_as_typed(session: Session, query: str, filters: Filters, order: Order
     store, where = session.store, make_filter(session, filters)
     last = _LAST_WORD(query[: limits.QUERY_CHARS])
     letters, head = (last[0], query[: last.start()]) if last else ("", query)
-    holders = _holding(store, letters, where) if letters and not (head and letters.lower() in STOP_WORDS) else []
+    may_go_on = letters and not (head and letters.lower() in STOP_WORDS) and not _is_common(store, letters)
+    holders = _holding(store, letters, where) if may_go_on else []
     words = _longer_words(letters, holders)
     exact = _said_whole(store, letters, where) if words else []
     is_word = len(exact) >= _ENOUGH_USES or len(_with_word(letters, holders)) >= _WORD_SHARE * len(holders)
@@ -50,6 +52,12 @@ def search_as_typed(session: Session, query: str, filters: Filters, order: Order
         found, marked = _letters_first(found, letters, exact if completed else [], holders, order), letters
     offered = [letters] * bool(exact) + words if completed else []
     return TypedSearch(found, marked, completed, [(word, f"{head}{word} ") for word in offered[:_OFFERED]])
+
+
+def _is_common(store: Store, letters: str) -> bool:
+    """Most queries end in a common word, and the index tells that without a scan."""
+    terms = _term(letters)
+    return len(terms) == 1 and store.index.holding(*terms).count(",") >= _COMMON_PASSAGES
 
 
 def _holding(store: Store, letters: str, where: Filter) -> list[Drawer]:
