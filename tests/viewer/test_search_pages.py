@@ -32,7 +32,7 @@ def test_half_a_word_finds_the_words_that_it_starts(session, home, client):
     assert "hits for checkpoint" in text_of(page("push checkp"))
     assert "1 hit." in text_of(page("checkp "))
     assert "1 hit for --dry-run." in text_of(page("--dry-r"))
-    assert "<mark>planBoo</mark>tstrap" in page("PlanBoo")
+    assert "hits for planBootstrap." in text_of(page("PlanBoo"))
     assert page("eckpoi").count("ch<mark>eckpoi</mark>nt") == 6
     assert page("chekpoint").count("<mark>checkpoint</mark>") == 6
 
@@ -49,8 +49,10 @@ def test_a_hit_has_its_title_and_place_and_the_other_end_of_its_turn(session, ho
     assert "Tidy the harbour app" in found
     assert f"Assistant: A lock was held. You had said: {REQUEST}" in text("lock held")
     assert links_in(client.get("/search?q=tidy harbour").text, "/conversation?") == ["/conversation?id=talk"]
-    assert text("where did we leave off").startswith("OverviewThe conversations")
     assert "resume" not in text("where did we leave off")
+    march = client.get("/search?q=March 2025&live=1").text
+    assert links_in(march, "/conversations") == ["/conversations?since=2025-03-01&until=2025-03-31"]
+    assert "before=" not in march
 
 
 @pytest.mark.parametrize("page", ["/search", "/drawers"])

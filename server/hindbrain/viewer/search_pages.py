@@ -22,6 +22,7 @@ from hindbrain.search.query import Query
 from hindbrain.viewer import listings
 from hindbrain.viewer.markdown import plain
 from hindbrain.viewer.markup import Marker
+from hindbrain.viewer.renderer import address
 from hindbrain.viewer.search_filters import choices, filters_of, order_of
 from hindbrain.viewer.typed_search import MOST_HITS, search_as_typed
 from hindbrain.viewer.visit import Visit
@@ -89,6 +90,7 @@ def _results(visit: Visit, filters: Filters) -> AnyReply:
         "rows": [_row(session.store, hit) for hit in page],
         "titles": titles,
         "named": [] if filters["conversation"] else _named(found.query, titles),
+        "overview": _overview(found.query, filters["wing"]),
         "commands": commands_asked_for(session, text, filters["wing"]),
         "fixes": fixes_asked_for(session, text, filters["wing"]),
         # The others tell an agent which tool or argument to use.
@@ -114,6 +116,14 @@ def _named(query: Query, titles: _Titles) -> list[tuple[str, str]]:
         or (len(query.subject) > 1 and count_terms(title).keys() >= set(query.terms))
         or title.casefold() == text.casefold()
     ][:_MOST_NAMED]
+
+
+def _overview(query: Query, wing: str) -> str:
+    """The address of a list that answers better, if the query only names a time or asks where the work stands."""
+    if query.periods and not query.topic and (named := query.periods[0]).words:
+        since, until = (moment.astimezone().date() for moment in (named.start, named.end - timedelta.resolution))
+        return address("/conversations", wing=wing, since=since, until=until)
+    return address("/conversations", wing=wing) if query.asks_where_work_stands else ""
 
 
 def _row(store: Store, hit: Hit) -> _Row:

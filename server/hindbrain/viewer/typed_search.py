@@ -121,4 +121,4 @@ def _letters_first(
         listed = sorted(listed, key=lambda hit: hit.passage.drawer.said_at, reverse=order == "newest")
     # What was noted of a weak or respelt search is not true of these hits.
     is_other = found.weak or not in_text(found.query.text)
-    return found._replace(hits=listed[: MOST_HITS], weak=False, notes=[] if is_other else found.notes)
+    return found._replace(hits=listed[:MOST_HITS], weak=False, notes=[] if is_other else found.notes)
