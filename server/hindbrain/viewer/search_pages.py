@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from starlette.responses import Response
 
@@ -68,13 +68,14 @@ def _filtered(visit: Visit, template: str, read: Callable[[Visit, Filters], AnyR
     named = filters["conversation"]
     first = visit.session.store.drawers.oldest(Filter(conversation=named), 1) if named else []
     within = title_over(visit.session, first[0]) if first else ""
-    return visit.show(template, reply, **form, narrowed=any(filters.values()), within=within)
+    return visit.show(template, {**form, **reply}, narrowed=any(filters.values()), within=within)
 
 
 def _newest(visit: Visit, filters: Filters) -> AnyReply:
     newest = listings.newest(visit.session, filters, visit.window(_ROWS))
-    runs = [list(run) for _, run in groupby(newest["drawers"], lambda d: (d.wing, d.host, d.conversation, d.branch))]
-    return {**newest, "runs": runs, "titles": _titles(visit.session, newest["drawers"])}
+    listed = cast(list[Drawer], newest["drawers"])
+    runs = [list(run) for _, run in groupby(listed, lambda d: (d.wing, d.host, d.conversation, d.branch))]
+    return {**newest, "runs": runs, "titles": _titles(visit.session, listed)}
 
 
 def _results(visit: Visit, filters: Filters) -> AnyReply:
