@@ -72,7 +72,7 @@ def test_a_suggestion_is_shown_until_it_is_dismissed(session, viewer, client):
     for link in links_in(client.get("/suggestions").text, "/dismiss/"):
         assert "Dismissed." in client.post(link).text
     page = client.get(dismissal).text
-    assert "no longer suggested" in page and "No code to suggest" in page
+    assert "suggestions have changed" in page and "No code to suggest" in page
 
 
 def test_a_form_that_is_sent_twice_says_what_the_first_did(session, home, client):

@@ -6,8 +6,9 @@ from hindbrain.base.errors import HindbrainError, StorageError
 from hindbrain.operations import erasure
 from hindbrain.operations.drawers import find_drawer, has_neighbours
 from hindbrain.palace.forgotten_text import MARKER, ForgottenTexts
-from hindbrain.palace.records import Drawer, Fact
+from hindbrain.palace.records import Drawer, Fact, Filter
 from hindbrain.palace.revisions import revisions
+from hindbrain.scripts.suggest.shortlist import LAST_SCAN
 from hindbrain.viewer.renderer import address
 from hindbrain.viewer.visit import Visit
 from hindbrain.work.conversations import title_of
@@ -36,10 +37,11 @@ def forget_conversation(visit: Visit) -> Response:
         raise
     except HindbrainError as error:
         raise HindbrainError("There is no such conversation. It may have been forgotten already.") from error
-    first = find_drawer(visit.session, next(iter(plan.drawers)))
+    some = find_drawer(visit.session, next(iter(plan.drawers)))
+    (first,) = store.drawers.oldest(Filter(host=some.host, conversation=some.conversation), 1)
     back = address(f"/drawer/{visit.key if visit.key in plan.drawers else first.id}")
     title = title_of(store, first.host, first.conversation)
-    return _forget(visit, plan, "conversation", back, "/conversations", title=title)
+    return _forget(visit, plan, "conversation", back, "/conversations", title=title, first=first)
 
 
 def forget_text(visit: Visit) -> Response:
@@ -73,12 +75,19 @@ def _around_change(old: Drawer, new: Drawer) -> tuple[str, str] | None:
     at = new.text.find(MARKER)
     while old.text.startswith(MARKER, at) and (later := new.text.find(MARKER, at + 1)) > 0:
         at = later
-    return new.text[:at][-_CHARS_AROUND:], new.text[at + len(MARKER) :][:_CHARS_AROUND]
+    before, after = new.text[:at], new.text[at + len(MARKER) :]
+    return (
+        "…" * (len(before) > _CHARS_AROUND) + before[-_CHARS_AROUND:],
+        after[:_CHARS_AROUND] + "…" * (len(after) > _CHARS_AROUND),
+    )
 
 
 def _forget(visit: Visit, plan: erasure.Erasure, what: str, back: str, then: str, **shown: object) -> Response:
     if visit.form is not None:
-        return visit.done(then, "forgotten", erasure.forget(visit.session, plan))
+        reply = erasure.forget(visit.session, plan)
+        if what == "conversation":
+            visit.session.store.ledger.set_value(LAST_SCAN, None)  # So that suggestions are counted again without it.
+        return visit.done(then, "forgotten", reply)
     preview = erasure.describe_erasure(visit.session, plan)
     linked = visit.session.store.facts.get(list(preview.get("linked_facts", ()))).values()
     return visit.show("forget", shown, plan=preview, linked=linked, what=what, back=back)

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from hindbrain.base.errors import HindbrainError
-from hindbrain.base.names import checked
+from hindbrain.base.names import checked, fold
 from hindbrain.operations.drawers import taxonomy
 from hindbrain.operations.wings import merge_wings, proposed_merges
 from hindbrain.viewer import listings
@@ -16,7 +16,7 @@ def merge(visit: Visit) -> Response:
     session, given, named = visit.session, visit.text("wing"), visit.text("into").strip()
     (wing,) = session.wings_to_read(given) or ("",)
     into = session.store.wings.find(named) or named
-    if wing and wing == into and given != wing:
+    if wing and wing == into and fold(given.strip()) != fold(wing):
         return visit.done(address("/wing", wing=wing), "merged")
     names, error = listings.wing_names(session), ""
     if not wing or into in ("", wing):

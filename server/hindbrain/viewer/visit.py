@@ -25,7 +25,7 @@ _NOTICES = {
     "dismissed": "Dismissed. It will not be suggested again.",
     "kept": "Kept. Agents are given this rule when they start work in the project.",
     "kept-redacted": f"Kept. {REDACTED}",
-    "gone": "That is no longer suggested: it was kept or dismissed, or a conversation behind it was forgotten.",
+    "gone": "The suggestions have changed since you saw that one. Here they are as they stand now.",
     "merged": "Merged. The old name now leads here.",
 }
 _MOST_DIGITS = 9
