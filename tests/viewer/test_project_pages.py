@@ -29,9 +29,10 @@ def history(session, home):
     opened = run("gh pr create --fill", "https://github.com/acme/app/pull/12")
     steps = user("Why is the ferry late?"), *files, failed, passed, commit, opened, assistant("It is **on time** now.")
     talk(session, home, *steps, name="ferry", start="2025-03-04T10:00:00Z")
-    files = edit("/projects/app/.worktrees/2/net/ferry.go"), edit("README.md")
+    worktree = "/projects/app/.worktrees/ada/paint"
+    files = edit(f"{worktree}/net/ferry.go"), edit("README.md")
     steps = user("Paint the harbour."), *files, failed, passed
-    talk(session, home, *steps, name="harbour", branch="paint", start="2025-03-12T10:00:00Z")
+    talk(session, home, *steps, name="harbour", cwd=worktree, branch="paint", start="2025-03-12T10:00:00Z")
 
 
 def test_home_leads_to_the_last_week_of_work_and_counts_conversations(session, history, client):

@@ -1,5 +1,6 @@
 """What several pages show, read from the palace a page at a time."""
 
+import os
 import posixpath
 import re
 from collections import Counter
@@ -67,18 +68,23 @@ def changed_files(store: Store, wing: str, where: Filter) -> dict[str, int]:
         for tag in store.drawers.tagged("changed", where)
     )
     starts = {key: each.folder for key, each in store.conversations.get([*{key for key, _ in edits}]).items()}
-    folders = folders_of(store, wing)
+    folders = sorted(folders_of(store, wing), key=len, reverse=True)
+    tops = {start: [_checkout_at(start), *folders, start] for start in {"", *starts.values()}}
 
     @cache
     def from_top(start: str, given: str) -> str:
         path = posixpath.normpath(joined(start, given).replace("\\", "/"))
-        return re.sub(_WORKTREE, "", relative_to(path, [checkouts[start], start, *folders]))
+        return re.sub(_WORKTREE, "", relative_to(path, tops[start]))
 
-    checkouts = {
-        start: project.checkout if (project := find_project(start)) else "" for start in {"", *starts.values()}
-    }
     changes = dict.fromkeys((from_top(starts.get(key, ""), given), key) for (key, given), _ in edits.most_common())
     return {path: count for path, count in Counter(path for path, _ in changes).most_common() if is_inside(path)}
+
+
+def _checkout_at(start: str) -> str:
+    """A worktree's name may hold slashes, so one that is gone is taken to begin where its conversation did."""
+    if not os.path.isdir(start):
+        return start if "worktrees" in start else ""
+    return project.checkout if (project := find_project(start)) else ""
 
 
 def relative_to(path: str, folders: Sequence[str]) -> str:
@@ -88,8 +94,8 @@ def relative_to(path: str, folders: Sequence[str]) -> str:
 
 
 def is_inside(path: str) -> bool:
-    """Whether a path, as it is written, stays in the folder that it counts from."""
-    return not re.match(r"[/~$]|[A-Za-z]:|\.\.?(?:/|$)", posixpath.normpath(path))
+    """Whether a path, as it is written, stays in the project that it counts from, and out of git's own files."""
+    return not re.match(r"[/~$]|[A-Za-z]:|\.(?:\.|git)?(?:/|$)", posixpath.normpath(path))
 
 
 def folders_of(store: Store, wing: str) -> list[str]:

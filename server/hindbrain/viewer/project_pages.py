@@ -26,6 +26,7 @@ _ROWS = 25
 _FILES = 10
 _OPEN_WEEKS = 4
 _ROWS_A_WEEK = 6
+_QUICK_TO_SUGGEST = 100  # With more conversations, proposing rules would hold up the page, so it links to them.
 
 
 def home(visit: Visit) -> Response:
@@ -43,6 +44,7 @@ def home(visit: Visit) -> Response:
         total=len(chosen.conversations),
         recent=listings.conversation_rows(session, chosen, chosen.conversations[:_RECENT]),
         hosts=listings.capture_by_host(session),
+        follows=session.settings.follows,
         window=window,
         week_of=week_of,
     )
@@ -63,6 +65,7 @@ def wing(visit: Visit) -> Response:
         weeks=[_work_in(session, name, known, week) for week in weeks[:_OPEN_WEEKS]],
         earlier_weeks=weeks[_OPEN_WEEKS:],
         rules=list(store.drawers.each(Filter(wings, RULES_ROOM, ("note",)))),
+        shows_suggested=0 < len(known) <= _QUICK_TO_SUGGEST,
         files=list(files.items())[:_FILES],
         file_count=len(files),
         merges=[each for each in proposed_merges(session) if name in each["wings"]],
