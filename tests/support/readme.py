@@ -67,6 +67,6 @@ def check_tour(outputs, home, transcript):
     assert ANSWER in outputs["hindbrain resume"]
     assert "Which database did we choose" in outputs["hindbrain conversations"]
     assert "Which database did we choose" in outputs["hindbrain ui"]
-    assert "Backed up 2 drawers" in outputs["hindbrain backup"]
+    assert "Backed up 2 drawers" in outputs["hindbrain backup ~/memory.db"]
     assert [path for path in (home / ".claude").rglob("*") if path.is_file()] == [transcript]
     assert not (home / ".hindbrain").exists()
