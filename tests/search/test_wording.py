@@ -71,7 +71,7 @@ def test_a_commit_or_pull_request_gives_the_call_that_made_it(session, home, que
         ("where did we leave off?", "`resume`"),
         ("where did we leave off with the spare key", "`resume`"),
         ("what was I working on", "`resume`"),
-        ("what did I do in March 2025", "`conversations` lists the work of that time: give it since=2025-03-01"),
+        ("what did I do in March 2025", "`conversations` lists the work of that time: give it `since=2025-03-01"),
         ("where did we leave the spare key", None),
         ("resume upload", None),
     ],

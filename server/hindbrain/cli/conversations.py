@@ -23,7 +23,10 @@ from hindbrain.work.conversations import SHORT_ID
 @click.option("--before", default="", metavar="DATE", help="Only those active before this date.")
 @click.option("--limit", type=int, default=DEFAULT_LIMIT, help=f"How many. Default: {DEFAULT_LIMIT}.")
 def conversations_command(words: tuple[str, ...], **options: Any) -> None:
-    """List conversations, newest first."""
+    """List conversations, newest first.
+
+    WORDS may name a subject, a time such as "last week", or both.
+    """
     reply = list_conversations(open_session(), " ".join(words), **options)
     show(reply, lambda reply: format_conversations(reply, in_detail=bool(options["branch"] or options["pr"])))
 

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from hindbrain.base.text import counted
 from hindbrain.base.times import local_day
 from hindbrain.cli.styles import printable, styled
+from hindbrain.cli.wings import likely_projects
 from hindbrain.operations.search import find
 from hindbrain.operations.session import Palace, Session
+from hindbrain.operations.wings import list_wings
 from hindbrain.palace.index.stop_words import content_terms
 from hindbrain.palace.records import ConversationSummary, Filter
 from hindbrain.palace.store import Store
@@ -56,7 +58,9 @@ def _contents(session: Session, conversations: list[ConversationSummary]) -> lis
     drawers = session.store.drawers
     if not conversations:
         return [f"The palace holds {counted(drawers.count(Filter()), 'drawer')}, and no conversation yet."]
-    projects = Counter(each.wing for each in conversations if each.wing)
+    groups = {group[0]: group for group in likely_projects(list_wings(session))}
+    project_of = {wing: name for name, group in groups.items() for wing in group}
+    projects = Counter(project_of[each.wing] for each in conversations if each.wing in project_of)
     held = counted(len(conversations), "conversation")
     held += f" in {counted(len(projects), 'project')}" if projects else ""
     first = local_day(min(each.started_at for each in conversations))
@@ -67,7 +71,11 @@ def _contents(session: Session, conversations: list[ConversationSummary]) -> lis
     named = [f"{wing} ({count:,})" for wing, count in projects.most_common(_PROJECTS_NAMED)]
     if len(projects) > len(named):
         named.append(f"and {len(projects) - len(named):,} more, which `hindbrain wings` lists")
-    return [f"The palace holds {held}{':' if named else '.'}", *([f"  {', '.join(named)}"] if named else [])]
+    lines = [f"The palace holds {held}{':' if named else '.'}", *([f"  {', '.join(named)}"] if named else [])]
+    if split := [f"{name} in {len(groups[name])}" for name, _ in projects.most_common() if groups[name][1:]]:
+        some = ", ".join(split[:_PROJECTS_NAMED])
+        lines.append(f"Some seem to be filed in several wings ({some}). `hindbrain wings` shows how to merge them.")
+    return lines
 
 
 def _how_vectors_follow(palace: Palace) -> str:

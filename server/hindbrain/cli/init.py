@@ -180,6 +180,7 @@ def _next_steps(results: dict[Host, _HostResult], mined: bool) -> list[str]:
     elif not load_settings().follows:
         steps.append("`hindbrain follow on` keeps the memory current, in hosts without hooks too.")
     steps.append("Ask your agent about past work, or use `hindbrain search WORDS`.")
+    steps.append("`hindbrain conversations` lists what you worked on, and `hindbrain resume` shows where it stopped.")
     steps.append("`hindbrain ui` shows what is stored, in a browser, where you can correct or forget it.")
     return [*steps, "`hindbrain doctor` checks that everything works."]
 

@@ -12,6 +12,7 @@ from hindbrain.base.errors import GateError, HindbrainError, NotSetUpError, desc
 from hindbrain.base.log import describe_bug, log
 from hindbrain.cli.groups import GROUPS
 from hindbrain.cli.options import chosen_settings, palace_option
+from hindbrain.cli.shell_words import in_shell_words
 from hindbrain.cli.styles import printable
 from hindbrain.version import VERSION
 
@@ -97,7 +98,7 @@ def run(arguments: list[str]) -> int:
         click.echo(printable(str(error)))
         return TEST_FAILED
     except (HindbrainError, click.ClickException) as error:
-        _complain(str(error))
+        _complain(in_shell_words(str(error)))
         return NOT_SET_UP if isinstance(error, NotSetUpError) else FAILURE
     except (click.Abort, KeyboardInterrupt):
         _complain("Stopped. What was stored so far is kept.")

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import click
 
@@ -10,6 +10,7 @@ from hindbrain.base import limits
 from hindbrain.base.charsets import decode
 from hindbrain.base.errors import HindbrainError
 from hindbrain.base.settings import Settings, load_settings
+from hindbrain.cli.shell_words import in_shell_words
 
 if TYPE_CHECKING:
     from hindbrain.operations.replies import ReplyT
@@ -58,7 +59,10 @@ def show(reply: "ReplyT", for_people: "Callable[[ReplyT], str]") -> None:
         from hindbrain.operations.replies import compact_json
 
         click.echo(compact_json(reply))
-    elif text := for_people(reply):
+        return
+    if isinstance(note := reply.get("note"), str):
+        reply = cast("ReplyT", {**reply, "note": in_shell_words(note)})
+    if text := for_people(reply):
         click.echo(text)
 
 

@@ -13,6 +13,7 @@ from hindbrain.operations.resume_text import resume_text
 def resume_command(conversation: tuple[str, ...], wing: str, branch: str) -> None:
     """Show where a conversation stopped, for any agent to carry on.
 
-    CONVERSATION is its id, the start of that, its title or one of its drawers' ids.
+    CONVERSATION is its id, the start of that, its title or one of its drawers' ids. Without it, this is the
+    project's latest conversation on the checked-out branch, or else its latest.
     """
     show(resume(open_session(), " ".join(conversation), wing, branch), lambda reply: printable(resume_text(reply)))

@@ -164,7 +164,10 @@ def remove_command(name: str, scope: LibraryScope | None) -> None:
 
 
 def _kept(note: Filed) -> str:
-    return printable(f"Kept as the note {note['drawer_id']}. It now opens every brief in the wing {note['wing']}.")
+    return printable(
+        f"Kept as the note {note['drawer_id']}. It now opens every brief in the wing {note['wing']},"
+        " as `hindbrain wake-up` shows. `hindbrain forget` with that id takes it back."
+    )
 
 
 def _listing(reply: _Suggested) -> str:

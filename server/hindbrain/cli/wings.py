@@ -1,9 +1,11 @@
 """`hindbrain wings`: which projects the palace knows, and correcting that."""
 
 import shlex
+from collections.abc import Sequence
 
 import click
 
+from hindbrain.base.project import short_name
 from hindbrain.base.text import counted
 from hindbrain.cli.options import json_option, open_session, palace_command, palace_option, show
 from hindbrain.cli.styles import dim, indented, printable, styled
@@ -53,6 +55,20 @@ def offer_merges(asks: bool) -> None:
             click.echo(_merged(wings.merge_wings(session, proposal["wings"], proposal["into"])))
 
 
+def likely_projects(listed: wings.WingList) -> list[list[str]]:
+    """The wings, grouped by proposed merge and then by the names of their folders. The largest leads its group."""
+    groups: list[tuple[list[str], set[str]]] = []
+    proposed = {wing: proposal["into"] for proposal in listed["proposals"] for wing in proposal["wings"]}
+    for wing in listed["wings"]:
+        signs = {*map(short_name, wing["folders"]), f"wing:{proposed.get(wing['wing'], wing['wing'])}"} - {""}
+        if group := next((group for group in groups if group[1] & signs), None):
+            group[0].append(wing["wing"])
+            group[1].update(signs)
+        else:
+            groups.append(([wing["wing"]], signs))
+    return [names for names, _ in groups]
+
+
 def _merged(reply: wings.Merged) -> str:
     size = counted(reply["drawers"], "drawer")
     return printable(f"Merged {', '.join(reply['merged'])} into {reply['wing']}, which now has {size}.")
@@ -66,12 +82,26 @@ def _listed(reply: wings.WingList) -> str:
         title = f"{styled(wing['wing'], 'green', bold=True)}  {dim(counted(wing['drawers'], 'drawer'))}"
         blocks.append("\n".join([title, *(indented(printable(line)) for line in lines)]))
     blocks += map(_proposed, reply["proposals"])
+    proposed = {wing for proposal in reply["proposals"] for wing in proposal["wings"]}
+    for largest, *others in likely_projects(reply):
+        if namesakes := [wing for wing in others if wing not in proposed]:
+            blocks.append(_namesakes(namesakes, largest))
     return "\n\n".join(blocks) or "There are no wings yet. `hindbrain mine` takes in this machine's agent history."
 
 
+def _namesakes(names: list[str], into: str) -> str:
+    return printable(
+        f"Only the names of their folders link {', '.join(names)} to {into}.\n"
+        f"If they are one project: {_merge_command(names, into)}"
+    )
+
+
+def _merge_command(names: Sequence[str], into: str) -> str:
+    return shlex.join(["hindbrain", "wings", "merge", *(name for name in names if name != into), "--into", into])
+
+
 def _proposed(proposal: wings.Proposal) -> str:
-    others = [wing for wing in proposal["wings"] if wing != proposal["into"]]
-    command = shlex.join(["hindbrain", "wings", "merge", *others, "--into", proposal["into"]])
+    command = _merge_command(proposal["wings"], proposal["into"])
     title = styled(f"These {len(proposal['wings'])} wings look like one project:", "yellow")
     return "\n".join(
         [title, indented(printable("\n".join(proposal["evidence"]))), printable(f"To merge them: {command}")]

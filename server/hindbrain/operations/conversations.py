@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
 from hindbrain.base import limits, times
@@ -163,16 +163,20 @@ def _with_detail(row: Listed, commits: int, chars: int, title_chars: int) -> Lis
 
 def _note(session: Session, where: Filter, more: int, has_words: bool) -> str:
     if more:
-        how = "match less well. Raise the limit" if has_words else "are older. Raise the limit, or set `before`"
+        how = "match less well. Raise `limit`" if has_words else "are older. Raise `limit`, or set `before`"
         return f"{counted(more, 'more conversation')} {how}."
     known = session.store.drawers.conversations(Filter(where.wings))
     place = f" in the wing {where.wings[0]}" if where.wings else ""
     if not known:
-        return f"No conversation is stored{place}. Mining takes in past ones."
+        return f"No conversation is stored{place}. `mine` takes in past ones."
     if where.host and where.host not in (hosts := sorted({each.host for each in known})):
         return f"No conversation{place} has that host. Its hosts are {', '.join(hosts)}."
     like = list(
         dict.fromkeys(each.branch for each in known if where.branch and where.branch.lower() in each.branch.lower())
     )
     hint = f" Like branches: {', '.join(like[:5])}." if like and where.branch not in like else ""
-    return f"No conversation{place} matches. The latest ended on {times.local_day(known[0].last_said_at)}.{hint}"
+    latest = known[0].last_said_at
+    if where.since > latest:
+        week_before = times.local_day(times.stamp(times.parse(latest) - timedelta(days=6)))
+        hint += f" For the week up to then, set `since={week_before}`."
+    return f"No conversation{place} matches. The latest ended on {times.local_day(latest)}.{hint}"

@@ -135,7 +135,9 @@ def _drawer_or_opening(session: Session, name: str) -> tuple[Drawer, bool]:
 
 
 def _how_to_go_on(shown: list[Drawer]) -> str:
-    more = f" To read on, open {shown[-1].id} with a context." if len(shown) >= _OPENING_CONTEXT else ""
+    more = (
+        f" To read on, open {shown[-1].id} with `context={_OPENING_CONTEXT}`." if len(shown) >= _OPENING_CONTEXT else ""
+    )
     return f"This is the conversation's beginning.{more} `resume` tells where it stopped."
 
 
@@ -183,7 +185,7 @@ def make_filter(session: Session, filters: Filters) -> Filter:
         raise HindbrainError(f"kind is {kind[:40]!r}, but must be one of {', '.join(KINDS)}.")
     start, end = times.start_of(times.typed(since, "since")), times.start_of(times.typed(before, "before"))
     if start and end and start >= end:
-        raise HindbrainError(f"since ({since}) is not earlier than before ({before}), which is exclusive.")
+        raise HindbrainError(f"`since` ({since}) is not earlier than `before` ({before}), which is exclusive.")
     if not session.member and (source_file.startswith("~") or os.path.isabs(source_file)):
         source_file = absolute(source_file)
     wings, speaker = session.wings_to_read(filters.get("wing", "")), filters.get("speaker", "").strip()

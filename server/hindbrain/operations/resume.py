@@ -90,6 +90,10 @@ def resume(session: Session, conversation: str = "", wing: str = "", branch: str
         for o in others[:_OTHERS]
     ]
     note = f"It went on to the branch {chosen.branch} until {chosen.last_said_at}, which is left out. " * bool(before)
+    if not branch and others and others[0].last_said_at > chosen.last_said_at:
+        note += (
+            f"This is the latest conversation on {chosen.branch}, the checked-out branch. Newer ones are on others. "
+        )
     return fitted(chosen._replace(branch=branch, last_said_at=before) if before else chosen, standing, listed, note)
 
 
@@ -205,7 +209,7 @@ def _reply(
     if plan and was_refused(call_of(plan.drawer)):
         note += "The plan was not approved in this conversation. "
     if left_out:
-        note += f"Left out: {', '.join(left_out)}. A search with this `conversation` finds them. "
+        note += f"Left out: {', '.join(left_out)}. `search` with this `conversation` finds them. "
     reply["note"] = note.strip()
     return without_empty(reply, *Resumed.__optional_keys__)
 

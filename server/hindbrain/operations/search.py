@@ -5,7 +5,7 @@ import time
 from datetime import datetime, timedelta
 from typing import NamedTuple, NotRequired, Required, TypedDict, Unpack
 
-from hindbrain.base import limits, times
+from hindbrain.base import limits, names, times
 from hindbrain.base.errors import HindbrainError
 from hindbrain.base.text import clipped
 from hindbrain.ingest.files.versions import is_stale
@@ -16,7 +16,7 @@ from hindbrain.operations.named_hits import with_named_first
 from hindbrain.operations.replies import without_empty
 from hindbrain.operations.session import Session
 from hindbrain.palace.index.excerpt import best_sentences
-from hindbrain.palace.records import Fact, Filter, Order, Passage
+from hindbrain.palace.records import ROLES, Fact, Filter, Order, Passage
 from hindbrain.palace.tool_calls import call_of
 from hindbrain.scripts.locations import personal_path
 from hindbrain.search.dates import Period
@@ -32,6 +32,9 @@ _TITLE_CHARS = 60
 _LATER_CHARS, _LATER_SHARE = 400, 1 / 20
 _CONCLUSION_SHARE = 0.75  # Of that.
 _USAGE_CHARS = 300
+_NO_VECTORS = (
+    "Some text has no vectors yet, and was searched by keyword only. A running server or `hindbrain mine` adds them."
+)
 
 
 class ScriptHit(TypedDict):
@@ -109,7 +112,7 @@ def find(
     where = make_filter(session, filters)
     parsed = parse_query(query, datetime.now().astimezone(), _period_of(where))
     session.palace.searched_at = time.monotonic()
-    notes = [] if session.palace.catch_up() else ["Some text has no vectors yet, and was searched by keyword only."]
+    notes = [] if session.palace.catch_up() else [_NO_VECTORS]
     if (embedder := session.palace.model.embedder()) is None:
         notes.append(f"Searched by keyword only. {session.palace.why_no_model()}")
     preferred_wing = "" if filters.get("wing") else session.project_wing()
@@ -118,9 +121,9 @@ def find(
         found = with_named_first(session.store, parsed, where, found, limit)
     hits = _fitted(found.hits, found.query, max_chars)
     if len(hits) < len(found.hits):
-        notes.append(f"{len(found.hits) - len(hits)} more hits did not fit in max_chars.")
+        notes.append(f"{len(found.hits) - len(hits)} more hits did not fit in `max_chars`.")
     elif any(whole.conclusion and not cut.conclusion for whole, cut in zip(found.hits, hits, strict=True)):
-        notes.append("A conclusion did not fit in max_chars.")
+        notes.append("A conclusion did not fit in `max_chars`.")
     if hits and parsed.topic and parsed.periods and not any(parsed.names_time_of(hit.passage) for hit in hits):
         notes.append("No hit is from the time that the query names.")
     notes[:0] = [f'Searched for "{new}", since "{old}" was not found.' for old, new in found.mended.items()]
@@ -181,7 +184,7 @@ def _better_tool(query: Query) -> list[str]:
     if query.periods and not query.topic and (named := query.periods[0]).words:
         since, last = (moment.astimezone().date() for moment in (named.start, named.end - timedelta.resolution))
         before = last + timedelta(days=1)
-        return [f"`conversations` lists the work of that time: give it since={since} and before={before}."]
+        return [f"`conversations` lists the work of that time: give it `since={since}` and `before={before}`."]
     if query.asks_where_work_stands:
         return ["`resume` tells where the work stopped, and `conversations` lists what was worked on."]
     return []
@@ -221,11 +224,24 @@ def _why_weak(session: Session, where: Filter, has_hits: bool) -> str:
     if session.store.drawers.is_empty() and session.member:
         return "Nothing is stored yet where this token can read."
     if session.store.drawers.is_empty():
-        return f"The palace at {session.store.location} is empty or does not exist. Mining fills it."
+        return f"The palace at {session.store.location} is empty or does not exist. `hindbrain mine` fills it."
     if where.kinds == ("commit",) and not session.store.drawers.newest(Filter(where.wings, kinds=where.kinds), 1):
         return "No commits are stored. `hindbrain mine --mode git` takes them in."
     for field in ("room", "branch", "speaker"):
         name = getattr(where, field)
         if name and not session.store.drawers.newest(Filter(where.wings, **{field: name}), 1):
-            return f"There is no {field} named {name[: limits.NAME_CHARS]!r}."
+            name = name[: limits.NAME_CHARS]
+            nearest = names.nearest(name, sorted(_names_in_use(session, field, where.wings) - {""}))
+            known = [clipped(each, limits.NAME_CHARS) for each in nearest]
+            known += ["a person's name"] * (field == "speaker")
+            return f"There is no {field} named {name!r}." + (f" Try one of: {', '.join(known)}." if known else "")
     return "Nothing matched." + (" Try again without the filters." if where != Filter() else "")
+
+
+def _names_in_use(session: Session, field: str, wings: tuple[str, ...] | None) -> set[str]:
+    drawers = session.store.drawers
+    if field == "room":
+        return {room for _, room, _ in drawers.count_by_room(Filter(wings))}
+    if field == "branch":
+        return {each.branch for each in drawers.conversations(Filter(wings))}
+    return {role for role in ROLES if drawers.newest(Filter(wings, speaker=role), 1)}

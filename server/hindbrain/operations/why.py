@@ -180,7 +180,7 @@ def _history(store: Store, path: str, trace: Trace) -> WhyReply:
     if left_out := len(trace.leads) - len(shown):
         reply["left_out"] = left_out
         notes.append(
-            f"Left out, after the first: {counted(left_out, 'conversation')}. `conversations` lists all by file."
+            f"Left out, after the first: {counted(left_out, 'conversation')}. `conversations` lists all, by `file`."
         )
     if trace.unexplained:
         notes.append(f"No recorded conversation ran git for {trace.unexplained:,} of its commits.")
