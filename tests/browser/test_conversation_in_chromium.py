@@ -1,0 +1,71 @@
+import pytest
+from playwright.sync_api import expect
+
+from support.transcripts import assistant, run, user
+from support.viewers import talk
+
+LONG_REPLY = "\n\n".join(f"Paragraph **{n}** is about the tide and the harbour." for n in range(200))
+
+
+@pytest.fixture
+def drawers(session, home):
+    steps = []
+    for n in range(12):
+        steps += [user(f"Question {n}?"), assistant("Looking."), run(f"sound {n}", f"{n} fathoms")]
+        steps += [assistant(LONG_REPLY if n == 6 else f"Answer {n}.\n\n" + "* A point\n" * 8)]
+    steps[37] = assistant(f"Here:\n\n```\n{'x = 1; ' * 200}cormorant()\n```")
+    steps[42] = run("sound 10", "deep\n" * 300 + "a gannet\n" + "deep\n" * 50)
+    return talk(session, home, *steps)
+
+
+def top_of(locator):
+    return locator.bounding_box()["y"]
+
+
+def wait_until_at(page, locator, top, within=2):
+    arguments = [locator.element_handle(), top, within]
+    page.wait_for_function("([e, top, within]) => Math.abs(e.getBoundingClientRect().top - top) < within", arg=arguments)
+
+
+def test_reading_on_switching_to_exact_text_and_going_back_keep_the_place(drawers, visit):
+    page = visit()
+    page.goto("/conversation?id=talk")
+    page.get_by_role("link", name="Read on").evaluate("link => link.scrollIntoView({block: 'center'})")
+    line = page.get_by_text("Paragraph 105 is")
+    before = top_of(line)
+    page.get_by_role("link", name="Read on").click()
+    expect(page.get_by_text("Paragraph 199 is")).to_be_visible()
+    wait_until_at(page, line, before)
+
+    page.locator(".fold > summary").nth(8).click()
+    page.get_by_text("sound 8").first.click()
+    question = page.locator(".turn", has_text="Question 8?")
+    question.evaluate("turn => scrollBy(0, turn.getBoundingClientRect().top - 50)")
+    page.get_by_role("link", name="Exact text").dispatch_event("click")
+    expect(page.get_by_role("link", name="Formatted text")).to_be_visible()
+    wait_until_at(page, question, 50)
+    expect(page.get_by_text("8 fathoms")).to_be_in_viewport()
+
+    page.goto("/facts")
+    page.go_back()
+    wait_until_at(page, question, 50)
+    expect(page.get_by_text("8 fathoms")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(("number", "word"), [(37, "cormorant"), (42, "gannet")])
+def test_a_match_in_a_fold_is_in_view_however_far_along_or_down(drawers, visit, number, word):
+    page = visit(viewport={"width": 390, "height": 740})
+    page.goto(f"/drawer/{drawers[number].id}?q={word}#shown")
+    expect(page.locator("#shown mark")).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_the_command_is_copied_and_the_keys_pass_over_closed_folds(drawers, visit):
+    page = visit(permissions=["clipboard-read", "clipboard-write"])
+    page.goto("/conversation?id=talk")
+    page.get_by_role("button", name="Copy").last.click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == "hindbrain resume talk"
+    for key in "jjj":
+        page.keyboard.press(key)
+    expect(page.locator(":focus")).to_contain_text("Answer 0.")
