@@ -15,6 +15,7 @@ def drawers(session, home):
         steps += [assistant(LONG_REPLY if n == 6 else f"Answer {n}.\n\n" + "* A point\n" * 8)]
     steps[37] = assistant(f"Here:\n\n```\n{'x = 1; ' * 200}cormorant()\n```")
     steps[42] = run("sound 10", "deep\n" * 300 + "a gannet\n" + "deep\n" * 50)
+    steps[2:3] = [run(f"probe {n}") for n in range(70)]
     return talk(session, home, *steps)
 
 
@@ -30,6 +31,14 @@ def wait_until_at(page, locator, top, within=2):
 def test_reading_on_switching_to_exact_text_and_going_back_keep_the_place(drawers, visit):
     page = visit()
     page.goto("/conversation?id=talk")
+    page.locator(".fold > summary").first.click()
+    page.get_by_role("link", name="more steps").scroll_into_view_if_needed()
+    last = page.locator("summary", has_text="probe 58")
+    before = top_of(last)
+    page.get_by_role("link", name="more steps").click()
+    expect(page.locator("summary", has_text="probe 69")).to_be_visible()
+    wait_until_at(page, last, before)
+
     page.get_by_role("link", name="Read on").evaluate("link => link.scrollIntoView({block: 'center'})")
     line = page.get_by_text("Paragraph 105 is")
     before = top_of(line)
@@ -38,7 +47,7 @@ def test_reading_on_switching_to_exact_text_and_going_back_keep_the_place(drawer
     wait_until_at(page, line, before)
 
     page.locator(".fold > summary").nth(8).click()
-    page.get_by_text("sound 8").first.click()
+    page.locator("summary", has_text="sound 8").click()
     question = page.locator(".turn", has_text="Question 8?")
     question.evaluate("turn => scrollBy(0, turn.getBoundingClientRect().top - 50)")
     page.get_by_role("link", name="Exact text").dispatch_event("click")
@@ -52,7 +61,7 @@ def test_reading_on_switching_to_exact_text_and_going_back_keep_the_place(drawer
     expect(page.get_by_text("8 fathoms")).to_be_in_viewport()
 
 
-@pytest.mark.parametrize(("number", "word"), [(37, "cormorant"), (42, "gannet")])
+@pytest.mark.parametrize(("number", "word"), [(106, "cormorant"), (111, "gannet")])
 def test_a_match_in_a_fold_is_in_view_however_far_along_or_down(drawers, visit, number, word):
     page = visit(viewport={"width": 390, "height": 740})
     page.goto(f"/drawer/{drawers[number].id}?q={word}#shown")

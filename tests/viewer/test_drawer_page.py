@@ -24,8 +24,8 @@ def test_a_hit_opens_its_page_of_a_long_conversation_and_paging_misses_nothing(s
     drawers = long_talk(session, home)
     page = client.get(hits(client, "q=cormorants")[0]).text
     assert "<mark>cormorant</mark>" in page.partition('id="shown"')[2].partition("</article>")[0]
-    assert "46–60 of 64" in page
-    pages = [client.get(f"/conversation?id=long&page={n}").text for n in range(1, 7)]
+    assert "51–60 of 64" in page
+    pages = [client.get(f"/conversation?id=long&page={n}").text for n in range(1, 9)]
     assert [link for page in pages for link in links_in(page, "/forget/")] == [f"/forget/{d.id}" for d in drawers]
     assert client.get("/conversation?id=unheard-of").status_code == client.get("/conversation").status_code == 404
 
@@ -48,14 +48,14 @@ def test_a_conversation_opens_with_where_it_stands_and_folds_its_steps(session, 
     assert folds_in(client.get(link_named(page, "pytest")).text)[0][1]
 
 
-def test_every_step_of_a_huge_turn_is_reached_a_hundred_at_a_time(session, home, client):
-    drawers = talk(session, home, user("Sound it."), *(run(f"sound {n}", "deep") for n in range(220)), assistant("Ok."))
+def test_every_step_of_a_huge_turn_is_reached_sixty_at_a_time(session, home, client):
+    drawers = talk(session, home, user("Sound it."), *(run(f"sound {n}", "deep") for n in range(130)), assistant("Ok."))
     pages = [client.get("/conversation?id=talk").text]
     while "more steps" in pages[-1]:
         pages.append(client.get(link_named(pages[-1], "more steps")).text)
-    assert [len(links_in(page, "/forget/")) for page in pages] == [102, 102, 102]
+    assert [len(links_in(page, "/forget/")) for page in pages] == [62, 62, 62]
     assert {link for page in pages for link in links_in(page, "/forget/")} == {f"/forget/{d.id}" for d in drawers}
-    assert "120 earlier steps" in pages[-1]
+    assert "70 earlier steps" in pages[-1]
 
 
 def test_subagents_are_named_by_their_task_and_linked_both_ways_with_their_call(session, home, client):

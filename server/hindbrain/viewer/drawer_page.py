@@ -20,14 +20,13 @@ from hindbrain.viewer.visit import Visit
 from hindbrain.work.conversations import find_conversation, title_of
 from hindbrain.work.resume import standing_of
 
-_TURNS = 15
+_TURNS = 10
 _FILE_PARTS = 40
 
 
 def conversation(visit: Visit) -> Response:
     store, name = visit.session.store, visit.text("id")
-    named = store.drawers.conversations(Filter(conversation=name)) if name else []
-    if not (found := named[0] if named else find_conversation(store, name)):
+    if not (found := find_conversation(store, name)):
         return problem(404, "There is no such conversation", "It may have been forgotten, or not be mined yet.")
     first = store.overview.threads_of(found.host, found.name)[0].first_drawer
     return _conversation(visit, find_drawer(visit.session, first), shown_id="")

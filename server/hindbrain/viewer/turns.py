@@ -8,8 +8,8 @@ from hindbrain.palace.records import Drawer
 
 _AGENTS = ("assistant", "subagent")
 _LONGEST_NARRATION = 1_500  # A longer message is a reply, even if the agent went on working after it.
-_STEPS_A_PAGE = 200
-_FOLD_SIZES = (100, 50, 25, 15, 10)
+_STEPS_A_PAGE = 100
+_FOLD_SIZES = (60, 40, 25, 15, 10)  # The largest that keeps a page within its steps is taken.
 
 
 class Fold(NamedTuple):

@@ -6,13 +6,13 @@ const placeName = (address) => `place:${address.pathname}${address.search}`;
 const readingLine = () => Math.max(0, document.querySelector(".bar")?.getBoundingClientRect().bottom ?? 0);
 const keyed = (key) => document.querySelector(`[data-key="${CSS.escape(key)}"]`);
 
-// Of a drawer that is only partly in view, the same share is in view afterwards, unless it is the one that grows.
-function savePlace(name, growing) {
+// The place is the top of `pinned`. Without one, it is how far down the first drawer in view has been read.
+function savePlace(name, pinned) {
   const isInView = (each) => each.checkVisibility() && each.getBoundingClientRect().bottom > readingLine();
-  const anchor = growing ?? [...document.querySelectorAll(".resume, .turn, .fold:not([open])")].find(isInView);
+  const anchor = pinned ?? [...document.querySelectorAll(".resume, .turn, .fold:not([open])")].find(isInView);
   if (!anchor) return;
   const { top, height } = anchor.getBoundingClientRect();
-  const share = growing ? 0 : Math.max(0, readingLine() - top) / height;
+  const share = pinned ? 0 : Math.max(0, readingLine() - top) / height;
   const folds = [...document.querySelectorAll("details[data-key]")];
   const open = folds.filter((fold) => fold.open).map((fold) => fold.dataset.key);
   sessionStorage.setItem(name, JSON.stringify({ key: anchor.dataset.key, share, y: top + share * height, open }));
@@ -55,7 +55,7 @@ for (const fold of document.querySelectorAll(".fold")) {
 
 for (const link of document.querySelectorAll("[data-stay]")) {
   link.addEventListener("click", (event) => {
-    if (!(event.ctrlKey || event.metaKey || event.shiftKey)) savePlace("stay", link.closest(".turn"));
+    if (!(event.ctrlKey || event.metaKey || event.shiftKey)) savePlace("stay", keyed(link.dataset.stay));
   });
 }
 
