@@ -14,7 +14,7 @@ def drawers(session, home):
         steps += [user(f"Question {n}?"), assistant("Looking."), run(f"sound {n}", f"{n} fathoms")]
         steps += [assistant(LONG_REPLY if n == 6 else f"Answer {n}.\n\n" + "* A point\n" * 8)]
     steps[37] = assistant(f"Here:\n\n```\n{'x = 1; ' * 200}cormorant()\n```")
-    steps[42] = run("sound 10", "deep\n" * 300 + "a gannet\n" + "deep\n" * 50)
+    steps[42] = run("sound 10", "no gannet\n" + "deep\n" * 300 + "a gannet\n" + "deep\n" * 50)
     steps[2:3] = [run(f"probe {n}") for n in range(70)]
     return talk(session, home, *steps)
 
@@ -64,8 +64,8 @@ def test_reading_on_switching_to_exact_text_and_going_back_keep_the_place(drawer
 @pytest.mark.parametrize(("number", "word"), [(106, "cormorant"), (111, "gannet")])
 def test_a_match_in_a_fold_is_in_view_however_far_along_or_down(drawers, visit, number, word):
     page = visit(viewport={"width": 390, "height": 740})
-    page.goto(f"/drawer/{drawers[number].id}?q={word}#shown")
-    expect(page.locator("#shown mark")).to_be_in_viewport(ratio=0.99)
+    page.goto(f"/drawer/{drawers[number].id}?q={word}&at={drawers[number].text.rindex(word)}")
+    expect(page.locator("#shown mark").last).to_be_in_viewport(ratio=0.99)
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 

@@ -13,7 +13,7 @@ from support.viewers import hits, links_in, long_talk, talk, text_of
 def folds_in(page):
     """What each says of itself, and whether it is open."""
     found = re.findall(r'(?s)<details class="fold"[^>]*?( open)?>\s*<summary data-step>(.*?)</summary>', page)
-    return [(text_of(summary), bool(is_open)) for is_open, summary in found]
+    return [(text_of(summary.replace("<", " <")), bool(is_open)) for is_open, summary in found]
 
 
 def link_named(page, words):
@@ -67,7 +67,7 @@ def test_subagents_are_named_by_their_task_and_linked_both_ways_with_their_call(
     page = client.get("/conversation?id=talk").text
     assert folds_in(page) == [("2 tool calls 2 subagents", False)]
     for task, answer, call in (("Count gulls", "Nine gulls.", gulls), ("Count terns", "Two terns.", terns)):
-        own = client.get(link_named(page, f"Subagent: {task}")).text
+        own = client.get(link_named(page, f"Open the subagent: {task}")).text
         assert f'<h1 class="long">{task}</h1>' in own and answer in own
         assert link_named(own, "The call that started it") == f"/drawer/{call.id}#shown"
         assert link_named(own, "Survey the bay.") == "/conversation?id=talk"

@@ -24,9 +24,21 @@ function restorePlace({ key, share, y, open }) {
   if (box) scrollBy(0, box.top + share * box.height - y);
 }
 
+// Of several marks, the one that the hit showed. `data-match` is how far through the text that lies.
+function matchIn(drawer) {
+  const [before, wanted] = [new Range(), drawer.dataset.match * drawer.textContent.length];
+  before.setStart(drawer, 0);
+  const marks = [...drawer.querySelectorAll("mark")];
+  const distances = marks.map((mark) => (before.setEndBefore(mark), Math.abs(before.toString().length - wanted)));
+  return marks[distances.indexOf(Math.min(...distances))];
+}
+
 // The match can be far below the start of its drawer, or far along a line of code.
 function revealMatch() {
-  const match = document.querySelector("#shown pre mark, #shown .prose mark") ?? document.querySelector("#shown mark");
+  const drawer = document.getElementById("shown");
+  if (!drawer || document.querySelector(".notice[role=status]")) return;
+  if (drawer.matches(".shown:not(:target)")) drawer.scrollIntoView();
+  const match = matchIn(drawer);
   if (!match) return;
   const { top, bottom, left, right } = match.getBoundingClientRect();
   const isSeen = (x, y) => match.contains(document.elementFromPoint(x, y));
