@@ -25,7 +25,9 @@ def top_of(locator):
 
 def wait_until_at(page, locator, top, within=2):
     arguments = [locator.element_handle(), top, within]
-    page.wait_for_function("([e, top, within]) => Math.abs(e.getBoundingClientRect().top - top) < within", arg=arguments)
+    page.wait_for_function(
+        "([e, top, within]) => Math.abs(e.getBoundingClientRect().top - top) < within", arg=arguments
+    )
 
 
 def test_reading_on_switching_to_exact_text_and_going_back_keep_the_place(drawers, visit):
