@@ -12,7 +12,7 @@ from hindbrain.base.git import GitError
 from hindbrain.base.project import Project
 from hindbrain.operations.replies import AnyReply
 from hindbrain.operations.session import Session
-from hindbrain.operations.why import origin_with_commits, project_at, why
+from hindbrain.operations.why import Origin, origin_with_commits, project_at, why
 from hindbrain.palace.records import Filter
 from hindbrain.viewer import listings
 from hindbrain.viewer.visit import Visit
@@ -77,7 +77,7 @@ def _found(visit: Visit, wing: str, checkout: str, path: str, line: str) -> AnyR
             raise
         except HindbrainError as error:
             raise HindbrainError(str(error).replace(on_disk, path)) from error
-        return {"traced": traced, "origins": traced["conversations"], "is_on_disk": True}
+        return {"traced": traced, "origins": _with_wings(session, traced["conversations"]), "is_on_disk": True}
     changed = {} if on_disk else listings.changed_files(store, wing, Filter((wing,)))
     is_folder = not path or any(name.startswith(f"{path}/") for name in changed)
     trace = Trace([]) if is_folder else _history(session, wing, checkout, path)
@@ -86,8 +86,14 @@ def _found(visit: Visit, wing: str, checkout: str, path: str, line: str) -> AnyR
         return {"files": like, "window": visit.window(_FILES)}
     window = visit.window(_ENTRIES)
     leads = trace.leads[::-1][window[1] : sum(window)]
-    origins = [origin_with_commits(store, lead, _QUOTE_CHARS) for lead in leads]
+    origins = _with_wings(session, [origin_with_commits(store, lead, _QUOTE_CHARS) for lead in leads])
     return {"trace": trace, "origins": origins, "window": window, "is_on_disk": bool(on_disk)}
+
+
+def _with_wings(session: Session, origins: list[Origin]) -> list[AnyReply]:
+    """A conversation of another project may have reached into this one."""
+    drawers = session.store.drawers.get([each["drawer_id"] for each in origins])
+    return [{**each, "wing": drawers[each["drawer_id"]].wing} for each in origins]
 
 
 def _file_in(checkout: str, path: str) -> str:

@@ -5,7 +5,6 @@ from datetime import timedelta
 
 from starlette.responses import Response
 
-from hindbrain.base import times
 from hindbrain.base.errors import HindbrainError, StorageError
 from hindbrain.operations.conversations import choose_conversations
 from hindbrain.operations.drawers import make_filter
@@ -16,6 +15,7 @@ from hindbrain.operations.wings import proposed_merges
 from hindbrain.palace.records import RULES_ROOM, ConversationSummary, Filter
 from hindbrain.viewer import file_page, listings
 from hindbrain.viewer.charts import Week, week_of
+from hindbrain.viewer.search_filters import filters_of
 from hindbrain.viewer.visit import Visit
 from hindbrain.work.conversations import title_of
 
@@ -86,11 +86,10 @@ def conversations(visit: Visit) -> Response:
         "narrowed_by": list(filter(visit.text, ("words", "branch", "file", "pr", "host", "since", "until"))),
     }
     try:
-        where = make_filter(session, {"wing": visit.text("wing"), "since": visit.text("since")})
-        until = times.typed(visit.text("until"), "The last day")
-        where = where._replace(before=until and times.last_second_of(until))
-        where = Filter(where.wings, since=where.since, before=where.before)
-        where = where._replace(branch=visit.text("branch").strip(), host=visit.text("host").strip().lower())
+        given = make_filter(session, filters_of(visit))
+        where = Filter(
+            given.wings, since=given.since, before=given.before, host=given.host.lower(), branch=given.branch
+        )
         chosen = choose_conversations(session, where, *map(visit.text, ("words", "file", "pr")))
     except StorageError:
         raise
