@@ -171,6 +171,9 @@ def test_a_palace_and_an_export_of_every_released_format_open_whole(released, ho
     with Palace(load_settings("old.db")) as palace:
         old = Session(palace)
         assert exported(old) == exported(other)
+        kept = [json.loads(line) for line in exported(old).splitlines()]
+        for line in released.with_suffix(".jsonl").read_bytes().splitlines()[1:-1]:
+            assert any(json.loads(line).items() <= record.items() for record in kept), "Records may only gain fields."
         assert texts_found(old, "ferry timeout")[0] == "The ferry timeout is 60 seconds."
         assert get_drawer(old, "drawer_old_1")["content"] == "An imported note."
         palace.store.index.check()
