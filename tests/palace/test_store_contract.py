@@ -249,7 +249,7 @@ def test_the_overview_counts_days_and_pages_conversations(store):
     assert (main[1:], sub[1:]) == (("", "a0", 3), ("scout", "sub", 1))
     assert ids(store.drawers.oldest(Filter(conversation="a"), 2)) == ["a0", "a1"]
     assert overview.place_of("a2") == (main.thread, 2, 3)
-    assert overview.outline_of(main.thread) == [(d.kind, d.speaker) for d in overview.page_of(main.thread, 5, 0)]
+    assert overview.outline_of(main.thread) == [("message", "user")] * 3
     assert ids(overview.page_of(main.thread, 5, 1)) == ["a1", "a2"]
 
 
