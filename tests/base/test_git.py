@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from hindbrain.base import git as running
-from hindbrain.base.git import GitError, query_git, run_git
+from hindbrain.base.git import GitError, commits_held, query_git, run_git
 from support.commands import git
 
 
@@ -21,3 +21,11 @@ def test_git_is_ended_when_it_takes_too_long(home, monkeypatch):
     monkeypatch.setattr(running, "_NETWORK_SECONDS", 0.05)
     with pytest.raises(GitError, match="git wait failed: it did not finish"):
         run_git(home, "wait")
+
+
+def test_a_commit_that_is_only_stored_is_not_held(tmp_path):
+    git(tmp_path, "init", "-q")
+    git(tmp_path, "commit", "-q", "--allow-empty", "-m", "Ours")
+    ours = git(tmp_path, "rev-parse", "--short", "HEAD").strip()
+    stray = git(tmp_path, "commit-tree", "HEAD^{tree}", "-m", "Theirs").strip()[:7]
+    assert commits_held(tmp_path, [ours, stray, "1234567"]) == {ours}

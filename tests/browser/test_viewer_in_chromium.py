@@ -26,7 +26,7 @@ def test_by_keyboard_alone_a_search_leads_to_its_message(session, home, visit):
     page.keyboard.press("Enter")
     page.wait_for_url("**/drawer/**")
     expect(page.locator("#shown mark")).to_be_in_viewport()
-    expect(page.locator("#shown pre")).to_have_text("if depth < 3:\n    dive()")
+    expect(page.locator("#shown pre code")).to_have_text("if depth < 3:\n    dive()")
     expect(page.get_by_text("forty fathoms")).to_be_hidden()
     page.keyboard.press("j")
     page.keyboard.press("Enter")

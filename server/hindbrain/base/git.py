@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from hindbrain.base.errors import HindbrainError
 
@@ -58,6 +59,19 @@ def run_git(folder: Folder, *arguments: str, may_fail: bool = False) -> str:
             raise
         return ""
     return os.fsdecode(output).removesuffix("\n")
+
+
+def commits_held(folder: Folder, hashes: Sequence[str]) -> set[str]:
+    """Those of some shortened hashes that name a commit in a repository's history."""
+    with suppress(GitError):
+        given = "".join(f"{each}\n" for each in hashes).encode()
+        kinds = query_git(folder, "cat-file", "--batch-check=%(objecttype)", given=given).splitlines()
+        stored = [each for each, kind in zip(hashes, kinds, strict=False) if kind == b"commit"]
+        # A repository can also store the objects of others, as after a fetch from the wrong remote.
+        given = "".join(f"{each}\n" for each in stored).encode()
+        strays = query_git(folder, "rev-list", "--stdin", "--not", "--all", "--reflog", given=given).decode()
+        return {each for each in stored if f"\n{each}" not in f"\n{strays}"}
+    return set()
 
 
 def without_password(text: str) -> str:

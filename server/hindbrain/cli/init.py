@@ -18,7 +18,7 @@ from hindbrain.hosts.host import Host
 from hindbrain.hosts.registry import hook_hosts, installable_hosts
 from hindbrain.ingest.commits.git_log import Repository
 from hindbrain.install.following import set_following
-from hindbrain.install.hook_setup import install_hooks
+from hindbrain.install.hook_setup import install_hooks, installed_hooks
 from hindbrain.install.host_setup import install_host
 from hindbrain.install.runtime import planned_python
 from hindbrain.operations.index import index_all
@@ -59,7 +59,9 @@ def init_command(context: click.Context, yes: bool, hooks: bool, follow: bool, s
     chosen = [host for host in found if yes or click.confirm(f"Set up {host.title}?", default=True)]
     hookable = [host for host in chosen if host.name in hook_hosts()]
     if hookable and not hooks and not yes:
-        hooks = click.confirm(f"Install hooks, to capture conversations in {_titles(hookable)} as they happen?")
+        hooks = click.confirm(
+            f"Install hooks in {_titles(hookable)}, to save each turn and open each session with your rules and recent work?"
+        )
     palace = configured_palace()
     imports = palace and (yes or click.confirm(printable(f"Import the MemPalace palace at {palace}?"), default=True))
     mines = yes or click.confirm("Mine this machine's agent history now?", default=True)
@@ -167,11 +169,11 @@ def _set_up(host: Host, hooks: bool, source: str | None) -> _HostResult:
 
 
 def _next_steps(results: dict[Host, _HostResult], mined: bool) -> list[str]:
-    steps = []
+    steps, hooked = [], {hook.host for hook in installed_hooks()}
     for host, result in results.items():
         if not result.installed:
             steps.append(f"{host.title}: mend the failure above, then run `hindbrain install {host.name}`.")
-        elif host.name in hook_hosts() and not result.hooks:
+        elif host.name in hook_hosts() and host.name not in hooked:
             steps.append(f"{host.title}: {host.next_step} For hooks: `hindbrain hooks install --host {host.name}`.")
         else:
             steps.append(f"{host.title}: {host.next_step}")

@@ -166,7 +166,8 @@ def remove_command(name: str, scope: LibraryScope | None) -> None:
 def _kept(note: Filed) -> str:
     return printable(
         f"Kept as the note {note['drawer_id']}. It now opens every brief in the wing {note['wing']},"
-        " as `hindbrain wake-up` shows. `hindbrain forget` with that id takes it back."
+        " as `hindbrain wake-up` shows. `hindbrain forget` with that id takes it back.\n"
+        "An agent is given that brief only if it has hooks, which `hindbrain hooks status` shows."
     )
 
 

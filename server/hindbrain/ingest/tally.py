@@ -14,6 +14,7 @@ class Tally:
         self.added: Counter[str] = Counter()  # By kind.
         self.wings: Counter[str] = Counter()
         self.known = 0
+        self.joined = 0  # Stored copies that gave way to their original.
         self.completed = 0
         self.removed = 0
         self.left_out: Counter[str] = Counter()  # By reason.

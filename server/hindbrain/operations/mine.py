@@ -233,6 +233,8 @@ def _lines(tally: Tally, mode: str, dry_run: bool, vectors: int) -> Iterator[str
     yield from _some([f"{wing}: {number:,}" for wing, number in tally.wings.most_common()], _PROBLEMS_IN_TEXT)
     if tally.known:
         yield f"Passed over {counted(tally.known, 'drawer')} that the palace holds or was told to forget."
+    if tally.joined:
+        yield f"Joined {counted(tally.joined, 'drawer')} to the originals that a fork or subagent had copied."
     if tally.completed:
         yield f"Completed {counted(tally.completed, 'tool call')} whose result came later."
     if tally.removed:

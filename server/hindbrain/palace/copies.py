@@ -45,6 +45,7 @@ class Copies:
             elif drawer.text:  # A result that comes without its call has none yet, and displaces nothing.
                 self._join(drawer, own)
         self.new = {key: drawer for key, drawer in self._kept.items() if key not in self._stored}
+        self.displaced = [key for key in self._stored if key not in self._kept]
 
     @property
     def has_forgotten(self) -> bool:
@@ -53,8 +54,7 @@ class Copies:
     def store(self, prepared: Sequence[Prepared]) -> list[Drawer]:
         """Add those of `prepared` that are new, bring the stored ones up to date, and return what was added."""
         drawers, writer = self._store.drawers, self._writer
-        displaced = [key for key in self._stored if key not in self._kept]
-        drawers.remove(displaced)
+        drawers.remove(self.displaced)
         corrected = []
         for key, old in self._stored.items():
             kept = self._kept.get(key, old)
@@ -67,7 +67,7 @@ class Copies:
         ready = {item.drawer.id: item for item in prepared}
         new = [_with_aliases_of(drawer, ready.get(key) or writer.prepare(drawer)) for key, drawer in self.new.items()]
         added = writer.add(new)
-        if displaced:
+        if self.displaced:
             self._store.conversations.remove_empty()
         if self._tombstones:
             writer.bury(self._tombstones)

@@ -11,19 +11,19 @@ _MOST_VALUES = 4
 # In the middle of an expression, `//` is an operator of Python or jq.
 _TOKEN = r"""(?x)[\s;]*+(?:
     (?:(?<!\S)\#(?!\{)|(?:(?<![^\n\t])|(?<=[;{,\s]\s))//)[^\n]*+
-    |([rbf]{0,2}(?:"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')|(?<![\w)\].*-])[\w.*~-]*+/[\w./*-]++|\d[\w.]*+)
+    |([rbf]{0,2}(?:"(?>[^"\\\n]++|\\.)*+"|'(?>[^'\\\n]++|\\.)*+')|(?<![\w)\].*-])[\w.*~-]*+/[\w./*-]++|\d[\w.]*+)
     |(\w++|--?[A-Za-z][\w-]*+|\S)|\Z)"""
 # Names that the code defines. They are the writer's own choice, and say nothing about what the code does.
 _BOUND = (
     r"[\s;({\[](?:(?:def|function|func|sub|as|const|let|var|my|local|lambda|read(?: -r)?) +\$?(\w++)"
-    r"(?:\(([^)]{0,200})\))?|for +\(?(\w++(?:, *\w++)*+)\)? +(?:in|of)\b)"
-    r"|[\n;][ \t]*+\$?(\w++(?:, *\w++)*+) *[-+:]?=(?!=)"
+    r"(?:\(([^)]{0,200})\))?|for +\(?(\w++(?>, *\w++)*+)\)? +(?:in|of)\b)"
+    r"|[\n;][ \t]*+\$?(\w++(?>, *\w++)*+) *[-+:]?=(?!=)"
 )
 _ARROW_PARAMETER = r"\b(\w++)\)? *=>"
 # The quoted argument of awk, jq or yq is a program, not a constant.
 _QUOTED_PROGRAM = r"\b(g?awk|[jy]q)((?: +-\w+(?: ?'.{1,2}'|[^\s']*))*) +'([^']*)'"
 # The fields that such a program picks, and the file that it reads, are its constants.
-_FIELD = r""""(?:[^"\\]|\\.)*+"|(?<![\w.])((?:\.[A-Za-z_]\w*+)++)"""
+_FIELD = r""""(?>[^"\\]|\\.)*+"|(?<![\w.])((?>\.[A-Za-z_]\w*+)++)"""
 _DATA_FILE = r"(?<!\S)([\w-]++\.(?:jsonl?|ya?ml|[ct]sv|log|txt))(?!\S)"
 _ADDED_QUOTES = "\x01"  # Marks a constant that was put in quotes here.
 _AWK_NAME = r"\b([a-z]\w*+)(?:\[|\+\+| *\+=)"

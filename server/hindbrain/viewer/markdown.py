@@ -17,14 +17,14 @@ _FENCE = (
 _DIFF_START = r"diff --git |@@ -\d|--- .*\n\+\+\+ |\*\*\* Begin Patch"
 _DIFF_LINE = r"\n*+[ \t+@]|[-\\]|diff |index |(?:new|deleted|old) (?:file )?mode |similarity |rename |\*\*\* "
 _FENCES = re.compile(f"^{_FENCE}", re.MULTILINE)
-_VERBATIM = {"fence": _FENCE, "diff": rf"(?:{_DIFF_START}).*\n(?:(?:{_DIFF_LINE}).*\n)*+"}
+_VERBATIM = {"fence": _FENCE, "diff": rf"(?:{_DIFF_START}).*\n(?>(?:{_DIFF_LINE}).*\n)*+"}
 _MARKDOWN = {
     "heading": r"#{2,6} (?!\S+\.\.\.\S)(?P<title>.*\S.*)\n",  # But not the first line of `git status -sb`.
     # A comment in a script looks the same, so this must stand alone, and open the text or have headings under it.
     "title": r"(?:\A|(?<=\n\n)(?=.*\n(?:.*\n){0,12}## ))# (?P<name>[^a-z\s].*)\n(?=\n|## |\Z)",
     "rule": r"(?<=\n\n)---\n(?=\n|#|\Z)",
-    "table": r"(?=.*\|).*\n(?=.*\|) *+\|?(?: *+:?-++:? *+(?:\||(?=\n)))++ *\n(?:(?=.*\|).*\n)*+",
-    "quote": r"(?!> \d+ )> .*\n(?:>(?: .*)?\n)*+",
+    "table": r"(?=.*\|).*\n(?=.*\|) *+\|?(?> *+:?-++:? *+(?:\||(?=\n)))++ *\n(?>(?=.*\|).*\n)*+",
+    "quote": r"(?!> \d+ )> .*\n(?>>(?: .*)?\n)*+",
     "item": r"(?P<pad> {0,3})(?P<sign>\d{1,9}[.)] {1,2}|- |(?<! )\* {1,3})(?![-*] )(?P<first>\S.*\n)"
     rf"(?P<rest>(?:\n*+(?=(?P=pad)[ \t])(?:{re.sub('(?<=P[<=])', 'inner_', _FENCE)}|.*\n))*)",
 }
@@ -36,7 +36,7 @@ _LAID_OUT = re.compile(r"^(?:\t| {4}| *\|.*\|$)|[─-╿]{2}", re.MULTILINE)
 _CODE_SPAN = re.compile(r"(?<![`\\])(`++)(.+?)(?<!`)\1(?!`)")
 # These two are matched with the code spans blanked out.
 _BOLD = re.compile(
-    r"(?<![A-Za-z0-9_*\\)\]])(\*\*\*?+)(?![\s*/,)]|(?<=/\*\*)\W)((?:[^*\n]|\*(?!\*))++)(?<![\s(\\])\1(?![A-Za-z0-9_*])"
+    r"(?<![A-Za-z0-9_*\\)\]])(\*\*\*?+)(?![\s*/,)]|(?<=/\*\*)\W)((?>[^*\n]|\*(?!\*))++)(?<![\s(\\])\1(?![A-Za-z0-9_*])"
 )
 _LINK = re.compile(r"(?<![\w\])!\\])\[([^][\n]++)\]\( ?((?=[^\s()]*[/.#])[^\s()]++) ?\)")
 

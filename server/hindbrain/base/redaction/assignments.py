@@ -26,7 +26,7 @@ _NAMES = (
 )
 _QUOTE = rb"""(?:\\{0,3}["'])"""
 # What a transcript puts before a file's line: grep's path, a line number, a diff's sign.
-_GUTTER = rb"(?:[^\s:]{1,150}?(?::|-(?=\d)))?(?: *+\d++(?:\xe2\x86\x92|\\u2192|\\t|[\t:| -]))?(?:[ \t+>-]|\\t)*+"
+_GUTTER = rb"(?:[^\s:]{1,150}?(?::|-(?=\d)))?(?: *+\d++(?:\xe2\x86\x92|\\u2192|\\t|[\t:| -]))?(?>[ \t+>-]|\\t)*+"
 _NEXT_LINE = rb"(?:\r?\n|(?:\\r)?\\n)" + _GUTTER
 # Each group is one way to give a name its value.
 _THEN_A_VALUE = (
@@ -74,7 +74,7 @@ _INDIRECT_NAME = (
     rb"|forgot|reset|show|hide|enter|change|invalid|wrong|incorrect|missing|require(?!pass)|toggle|repeat|retype"
 )
 _LABEL = (
-    rb"(?:\D*?(?:[\x80-\xff]|\\u[\da-fA-F]{4}))++\D*|(?i:passwor[dt]|kennwort|wachtwoord|wagwoord|senha|palavra.passe|contrasenya|clave|heslo"
+    rb"(?>\D*?(?:[\x80-\xff]|\\u[\da-fA-F]{4}))++\D*|(?i:passwor[dt]|kennwort|wachtwoord|wagwoord|senha|palavra.passe|contrasenya|clave|heslo"
     rb"|haslo|geslo|lozinka|salasana|adgangskode|kodeord|passord|parol[aei]?|parool|pasahitza|contrasinal|sandi|jelszo|nenosiri|user(?:name)?|bcrypt):?"
 )
 _NAME_OF_A_SECRET = rb"(?i)(?:[a-z]+\d?[_./])+(?:password|secrets?|key|token|creds|credentials|tls|certs?|auth)"
@@ -206,7 +206,7 @@ def _is_login(text: bytes) -> bool:
     """Whether it is `user:password` in Base64, as Docker and npm keep it."""
     from binascii import a2b_base64
 
-    is_base64 = pattern(rb"(?:[A-Za-z0-9+/]{4})++(?:\w\w==|\w{3}=)?").fullmatch(text) and b"_" not in text
+    is_base64 = pattern(rb"(?>[A-Za-z0-9+/]{4})++(?:\w\w==|\w{3}=)?").fullmatch(text) and b"_" not in text
     return bool(is_base64 and pattern(rb"[\w.@$-]+:[!-~]+").fullmatch(a2b_base64(text)))
 
 

@@ -26,7 +26,7 @@ _FLAGS = {
 }
 _QUOTED = rb"""\\{0,3}["']([^\s"'\\]{4,200})\\{0,3}["']"""
 _LINE_END = rb"""(?=[\r\n"]|\\[rn]|\Z)"""
-_PGPASS = rb":[\w*-]{1,63}:[\w*.@-]{1,63}:((?:[^\s:\\\"]|\\+:){4,200}+)" + _LINE_END
+_PGPASS = rb":[\w*-]{1,63}:[\w*.@-]{1,63}:((?>[^\s:\\\"]|\\+:){4,200}+)" + _LINE_END
 _HOST = rb"(?!sha\d+:)[\w\[${<]"
 _GO_DSN = rb":(?<!\[redacted:)([^\s\"'`:]{1,200})@(?:tcp|unix)\("
 _ORACLE = rb"|(?<=user )\w{1,60} identified by (?!password|random)(\w{4,200})"
@@ -103,7 +103,7 @@ def _flag_secrets(data: bytes) -> Iterator[Secret]:
 
 
 def _header_secrets(data: bytes, lowered: bytes) -> Iterator[Secret]:
-    value = rb"([\w~+/-]{8,}+(?:[.|][\w~+/-]++)*+=*)"
+    value = rb"([\w~+/-]{8,}+(?>[.|][\w~+/-]++)*+=*)"
     name = rb"authorization[\\\"'\]]{0,4} ?[:=,] ?[\\\"'`]{0,4}"
     for source, shortest in ((name + rb"(?:basic|token|bearer|api-?key|key|bot|ssws) ", 8), (b"bearer ", 16)):
         for header in pattern(source + value).finditer(lowered):
@@ -118,7 +118,7 @@ def _header_secrets(data: bytes, lowered: bytes) -> Iterator[Secret]:
 
 def _cookies(data: bytes, lowered: bytes) -> Iterator[Secret]:
     """The values that are generated. A theme or a language stays."""
-    jar = rb"""\\?["']?((?:[\w.-]{1,80}+=[^\s;"'\\]*+(?:; ?)?)++)"""
+    jar = rb"""\\?["']?((?>[\w.-]{1,80}+=[^\s;"'\\]*+(?:; ?)?)++)"""
     for start in (rb"""cookie(?:\\?["'])?(?: ?[:=,] ?| )""", rb"-b(?<= -b) "):
         for header in pattern(start + jar).finditer(lowered):
             for cookie in pattern(rb"=([^;]+)").finditer(data, *header.span(1)):

@@ -77,8 +77,8 @@ _WORD_START = rb"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4}|\[[
 _KEY_MARKER = rb"-----(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 # Between a key's lines come line ends (perhaps escaped), quotes, line numbers and diff marks.
 _KEY_LINES = (
-    rb"(?:(?:\s|\\+[nr]){1,20}+(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{0,100}){0,4}"
-    rb"(?:(?:\\{1,4}[nr]|[^A-Za-z]){0,60}?[A-Za-z0-9+/=]{20,}+)++"
+    rb"(?:(?>\s|\\+[nr]){1,20}+(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{0,100}){0,4}"
+    rb"(?>(?:\\{1,4}[nr]|[^A-Za-z]){0,60}?[A-Za-z0-9+/=]{20,}+)++"
     rb"(?:(?:\r?\n|\\+n)[A-Za-z0-9+/=]{1,19}(?=[\r\n\\\"]|\Z))?"
 )
 

@@ -4,8 +4,8 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-_QUOTED = rb"""(?:[bruN]|@)?(?:(\\{1,3}["'])([^\n]{0,4000}?)\1|("{3}|["'`])((?:\\.|(?!\3)[^\n\\])*+)\3)"""
-_BARE = rb"""(?:[^\s"'`\\&;,<]|[&;,<](?![\w .-]{1,40}=|[\s&/"'\\]|\Z))++"""
+_QUOTED = rb"""(?:[bruN]|@)?(?:(\\{1,3}["'])([^\n]{0,4000}?)\1|("{3}|["'`])((?>\\.|(?!\3)[^\n\\])*+)\3)"""
+_BARE = rb"""(?>[^\s"'`\\&;,<]|[&;,<](?![\w .-]{1,40}=|[\s&/"'\\]|\Z))++"""
 _PLACEHOLDER = (
     rb"(?i)^(?:\$[a-z_]+\d?$|(?-i:\$[A-Z_][A-Z0-9_]*$)|\$[({]|\$env:|\$\d$|\\+\$|%[(svq]|%\w+%|\{[\w{}.%]|<|#\{|@\w+@$"
     rb"|\[[a-z]+[]:]|__\w+__$|(?:your|insert|replace|enter)[-_ ]|change[-_]?(?:me|this)|(?:x+|\W+)$)"
@@ -20,7 +20,7 @@ _HARMLESS_WORD = (
 )
 _LOCATION = (
     rb"(?:~|\.\.?)?/[a-z_.-]+/|\.\.?/|~/|[a-z]{2,10}://|arn:|[A-Z]:\\|sha\d+[:-]|[\w/-]+\.(?:pem|key|json|txt|p12)$"
-    rb"|[\w.-]+/[\w./=-]*\.[a-z][a-z0-9]{1,6}$|[a-z][a-z_.-]+\d?(?:/[a-z_.-]*\d*){2,}+$"
+    rb"|[\w.-]+/[\w./=-]*\.[a-z][a-z0-9]{1,6}$|[a-z][a-z_.-]+\d?(?>/[a-z_.-]*\d*){2,}+$"
     rb"|[A-Za-z]+\]\("  # The end of a Markdown link.
 )
 LONGEST_JUDGED = 256
@@ -77,5 +77,5 @@ def is_mixed(text: bytes) -> bool:
 def is_generated(text: bytes) -> bool:
     """Stricter than `is_mixed`: words and numbers strung together, as in `report-2025-q1`, do not count."""
     text = text[:LONGEST_JUDGED]
-    is_words = pattern(rb"(?:(?:[A-Z]?[a-z]++|[A-Z]*+)\d*+(?:[_.:/, -]|\Z))++").fullmatch(text)
+    is_words = pattern(rb"(?>(?:[A-Z]?[a-z]++|[A-Z]*+)\d*+(?:[_.:/, -]|\Z))++").fullmatch(text)
     return len(text) >= 12 and is_mixed(text) and not is_words and not is_placeholder(text)

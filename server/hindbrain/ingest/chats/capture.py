@@ -217,6 +217,7 @@ class Capture:
             with self._store.writing(durable=False):
                 copies = self._copies(drafts, unseen)
                 added = copies.store(prepared)
+                self._tally.joined += len(copies.displaced)
                 for copy, kept in {(c.host, c.conversation): (c, k) for c, k in copies.pairs}.values():
                     if copy.conversation != kept.conversation:
                         self._conversations.note(About(Origin(copy.host, copy.conversation), parent=kept.conversation))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from hindbrain.base.errors import StorageError
-from hindbrain.base.git import GitError, query_git
+from hindbrain.base.git import GitError, commits_held, query_git
 from hindbrain.base.project import are_alike, find_project, normalise_remote, short_name
 from hindbrain.ingest.projects.clues import HASH_CHARS, Clues, clues_in
 from hindbrain.palace.records import Conversation, Filter, Thread, Wing
@@ -75,25 +75,12 @@ def folders_of(store: Store, wings: Sequence[Wing]) -> list[Folder]:
     return sorted(folders.values(), key=lambda folder: (-folder.drawers, folder.root))
 
 
-def commits_held(folder: Folder, hashes: Sequence[str]) -> set[str]:
-    """Those of some shortened hashes that name a commit in the history of a repository on this machine."""
-    with suppress(GitError):
-        given = "".join(f"{each}\n" for each in hashes).encode()
-        kinds = query_git(folder.root, "cat-file", "--batch-check=%(objecttype)", given=given).splitlines()
-        stored = [each for each, kind in zip(hashes, kinds, strict=False) if kind == b"commit"]
-        # A repository can also store the objects of others, as after a fetch from the wrong remote.
-        given = "".join(f"{each}\n" for each in stored).encode()
-        strays = query_git(folder.root, "rev-list", "--stdin", "--not", "--all", "--reflog", given=given).decode()
-        return {each for each in stored if f"\n{each}" not in f"\n{strays}"}
-    return set()
-
-
 def have_diverged(one: Folder, other: Folder) -> bool:
     """Whether both are repositories on this machine, and neither holds the commit that the other stands at."""
     with suppress(GitError):
         if one.is_here and other.is_here:
             heads = [query_git(folder.root, "rev-parse", "HEAD").decode().split() for folder in (one, other)]
-            return not (commits_held(one, heads[1]) or commits_held(other, heads[0]))
+            return not (commits_held(one.root, heads[1]) or commits_held(other.root, heads[0]))
     return False
 
 

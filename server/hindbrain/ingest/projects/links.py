@@ -8,9 +8,10 @@ from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
+from hindbrain.base.git import commits_held
 from hindbrain.base.project import are_alike, short_name
 from hindbrain.base.text import counted
-from hindbrain.ingest.projects.folders import Folder, branches_held, commits_held, have_diverged
+from hindbrain.ingest.projects.folders import Folder, branches_held, have_diverged
 
 _FEWEST_FILES = 3
 _SHARE_OF_FILES = 0.25  # Of those known in the folder that has fewer.
@@ -77,7 +78,7 @@ def _by_commits(folders: Sequence[Folder]) -> Iterator[Link]:
             holders.setdefault(commit, set()).add(number)
     lost = sorted({commit for folder in folders if not folder.is_here for commit in folder.commits})
     for number, folder in enumerate(folders):
-        for commit in commits_held(folder, lost) if folder.is_here and lost else ():
+        for commit in commits_held(folder.root, lost) if folder.is_here and lost else ():
             holders[commit].add(number)
     shared = Counter(pair for numbers in holders.values() for pair in combinations(sorted(numbers), 2))
     for (first, second), count in sorted(shared.items()):

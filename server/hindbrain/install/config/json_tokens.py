@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-_JSON5_STRING = r"""(?s:"(?:[^"\\\n]|\\\r\n|\\.)*+"|'(?:[^'\\\n]|\\\r\n|\\.)*+')"""
-_JSON_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_JSON5_STRING = r"""(?s:"(?>[^"\\\n]|\\\r\n|\\.)*+"|'(?>[^'\\\n]|\\\r\n|\\.)*+')"""
+_JSON_STRING = r'"(?>[^"\\\n]|\\.)*+"'
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|\r\n|.)", re.DOTALL)
 _ESCAPED = dict(zip("bfnrtv0", "\b\f\n\r\t\v\0", strict=True))
 

@@ -10,7 +10,7 @@ from hindbrain.palace.calls.steps import Step, steps_of
 from hindbrain.palace.tool_calls import ToolCall
 
 _MAY_WRITE = r"<<|(?:echo|printf) .*>|\b(?:g?sed|perl) +-|\bmv "
-_SUBSTITUTION = r"(?:^|[;\s\d/$])s([/|#,@:!~])((?:\\.|(?!\1)[^\\])*+)\1((?:\\.|(?!\1)[^\\])*+)\1"
+_SUBSTITUTION = r"(?:^|[;\s\d/$])s([/|#,@:!~])((?>\\.|(?!\1)[^\\])*+)\1((?>\\.|(?!\1)[^\\])*+)\1"
 _SCRIPT_WRITES = r"""\.write_text\(|open\([^\n]*, *["'][wa]["']|writeFileSync\("""
 _QUOTED_PATH = r"""(?:open\(|Path\(|Sync\(|= |\[|^ *|["'], )["']([\w./-]*\w\.[a-z]{1,5})["']"""
 

@@ -92,7 +92,7 @@ def _in_file(path: str, content: str) -> Iterator[Helper]:
 
 def _in_patch(patch: str) -> Iterator[Helper]:
     if "*** Add File: " in patch:
-        for path, lines in re.findall(r"(?m)^\*\*\* Add File: (.+)\n((?:\+.*\n?)*+)", patch):
+        for path, lines in re.findall(r"(?m)^\*\*\* Add File: (.+)\n((?>\+.*\n?)*+)", patch):
             yield from _in_file(path.strip(), lines[1:].replace("\n+", "\n"))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
+from hindbrain.base.git import commits_held
 from hindbrain.base.project import Project, find_project, short_name
 from hindbrain.base.shell import file_name
 from hindbrain.palace.calls.edits import Edit, edits_of
@@ -108,7 +109,7 @@ class Changes:
 
     def _made_our_commits(self, wing: str) -> bool:
         hashes = sorted({tag.key for tag in self._store.drawers.tagged("commit", Filter(wings=(wing,))) if tag.key})
-        held = self._repository.held(hashes) if hashes and self._repository else []
+        held = commits_held(self._project.checkout, hashes) if hashes and self._repository else ()
         return len(held) > _SHARE_OF_COMMITS * len(hashes)
 
 

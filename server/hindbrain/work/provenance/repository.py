@@ -79,10 +79,6 @@ class Repository:
             return []
         return [(path, int(line)) for path, line in re.findall(r"(?m)^HEAD:([^\0]*)\0(\d+)\0", output)]
 
-    def held(self, hashes: list[str]) -> list[str]:
-        kinds = self._git("cat-file", "--batch-check=%(objecttype)", given="\n".join([*hashes, ""]).encode())
-        return [name for name, kind in zip(hashes, kinds.splitlines(), strict=False) if kind == "commit"]
-
     def _revisions(self, *arguments: str) -> list[Revision]:
         pattern = r"\0\0([0-9a-f]{40,64})\0([^\0]*)\0(\d*)\0(\d*)\0([^\0]*)\0([^\0]*)"
         return [
