@@ -129,11 +129,13 @@ def test_a_terminal_sees_each_stage_and_the_time_left(monkeypatch):
     assert re.search(r"Reading.* 20%.*\d\d:\d\d left", terminal.getvalue())
 
 
-def test_the_hooks_flag_adds_hooks_where_a_host_has_them(home):
+def test_the_hooks_flag_adds_hooks_where_a_host_has_them(home, capsys):
     (home / ".lmstudio").mkdir()
     assert run(["init", "--yes", "--hooks"]) == 0
     assert hooked(home) == {"claude", "codex"}
     assert "hindbrain" in json.loads((home / ".lmstudio/mcp.json").read_bytes())["mcpServers"]
+    assert run(["init", "--yes"]) == 0
+    assert "For hooks" not in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(("answer", "hosts"), [("", set()), ("y", {"codex"})])

@@ -60,7 +60,7 @@ def init_command(context: click.Context, yes: bool, hooks: bool, follow: bool, s
     hookable = [host for host in chosen if host.name in hook_hosts()]
     if hookable and not hooks and not yes:
         hooks = click.confirm(
-            f"Install hooks in {_titles(hookable)}, to save each turn and open each session with your rules and recent work?"
+            f"Install hooks in {_titles(hookable)}, to save each turn and open each session with your rules?"
         )
     palace = configured_palace()
     imports = palace and (yes or click.confirm(printable(f"Import the MemPalace palace at {palace}?"), default=True))
