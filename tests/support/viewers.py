@@ -20,7 +20,7 @@ HOSTILE = (
     " ![x](/planted) [click](javascript:document.title='owned') </textarea></title></pre> {{ 7 * 7 }}"
 )
 HOSTILE_NAME = '"><img src=planted> & #?'
-LISTS = ["/", "/search", "/conversations", "/drawers", "/facts", "/diaries", "/scripts", "/suggestions"]
+LISTS = ["/", "/search", "/conversations", "/drawers", "/rules", "/facts", "/diaries", "/scripts", "/suggestions"]
 
 
 def talk(session, home, *steps, name="talk", wing="app", **options):

@@ -71,14 +71,14 @@ def test_a_patch_is_a_diff_for_each_file(visit):
     ]
 
 
-def test_each_change_of_one_call_is_compared_apart():
+def test_each_change_of_one_call_is_compared_apart(visit):
     edits = [{"old_string": "a\nmoved", "new_string": "a"}, {"old_string": "b", "new_string": "moved\nb"}]
-    [diff] = ShownCall(called("MultiEdit", {"file_path": "a.py", "edits": edits})).diffs
+    [diff] = ShownCall(called("MultiEdit", {"file_path": "a.py", "edits": edits}), visit.session.store).diffs
     assert diff.rows == [(" ", "a"), ("-", "moved"), ("@", ""), ("+", "moved"), (" ", "b")]
 
 
-def test_the_parts_of_a_long_edit_show_all_of_it_and_mark_it():
+def test_the_parts_of_a_long_edit_show_all_of_it_and_mark_it(visit):
     drawer = called("Write", {"file_path": "a.py", "content": "<b>\n" * 30 + "x" * 200})
     parts = {part_of(drawer.text, at, 50) for at in range(len(drawer.text))}
-    page = "".join(MACROS.call_body(drawer, part, Marker("<b>"), False) for part in parts)
+    page = "".join(MACROS.call_body(drawer, part, Marker("<b>"), False, visit) for part in parts)
     assert (page.count("<ins><mark>&lt;b&gt;</mark>"), text_of(page).count("x")) == (30, 200)

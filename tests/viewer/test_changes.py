@@ -10,7 +10,7 @@ from hindbrain.operations.erasure import delete_drawer
 from hindbrain.operations.facts import add_fact, invalidate_fact
 from hindbrain.operations.mine import mine
 from hindbrain.operations.notes import add_drawer, update_drawer
-from hindbrain.viewer.renderer import day
+from hindbrain.viewer.days import day
 from support.commands import REPOSITORY, files_holding
 from support.transcripts import assistant, user
 from support.viewers import links_in, talk, text_of

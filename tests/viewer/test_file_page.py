@@ -72,3 +72,13 @@ def test_a_file_outside_the_checkout_is_answered_like_one_that_does_not_exist(ch
     (home / "private").write_text("Not for the viewer.\n", encoding="utf-8")
     assert [asked(client, *place).text for place in places] == before
     assert "refs/heads" not in asked(client, ".git/HEAD", 1).text
+
+
+def test_only_a_file_that_was_committed_or_edited_is_read_and_its_line_is_redacted(session, checkout, home, client):
+    for name in (".env", "new.py"):
+        (checkout / name).write_text("harbour = 1 <private>hunter22</private>\n", encoding="utf-8")
+    written = tool("Write", {"file_path": str(checkout / "new.py"), "content": "pass\n"}, "Done")
+    records = claude(user("Add a file."), written, session="later", cwd=checkout)
+    mine(session, [str(write(home / "later.jsonl", records))], embed=False)
+    assert "harbour" not in asked(client, ".env", 1).text
+    assert ">harbour = 1 [redacted:private]</pre>" in asked(client, "new.py", 1).text

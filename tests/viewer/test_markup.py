@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hindbrain.viewer.markdown import plain
 from hindbrain.viewer.markup import Marker, excerpt, part_of, prose
+from hindbrain.viewer.one_line import plain
 
 SIGNS = ["*", "**", "_", "`", "```", "~~~", "# ", "## ", "- ", "+", "> ", "|", "\\", "[", "](", "/", ")", "<", "&"]
 PIECES = [*SIGNS, "\n", "\n\n", "\r\n", " ", "    ", "\t", "\n|-|-|\n", "\n```\n", "\n---\n", "2. ", "07", "go", "Éa"]

@@ -9,7 +9,7 @@ from support.viewers import LISTS, hits, links_in, plant_hostile_text, text_of
 
 
 def test_a_missing_palace_gives_advice_and_is_shown_once_it_exists(home, client, request):
-    for path in [*LISTS, "/rules", "/search?q=ferry"]:
+    for path in [*LISTS, "/search?q=ferry"]:
         assert 'class="empty"' in client.get(path).text, path
     assert not list(home.rglob("*.db"))
     add_drawer(request.getfixturevalue("session"), "The ferry leaves at six.")
@@ -18,7 +18,7 @@ def test_a_missing_palace_gives_advice_and_is_shown_once_it_exists(home, client,
 
 def test_every_link_works_and_no_page_holds_stored_markup(session, home, client):
     plant_hostile_text(session, home)
-    waiting, seen = [*LISTS, "/search?q=<script>+planted"], set()
+    waiting, seen = [*LISTS, "/search?q=<script>+planted", "/file"], set()
     while waiting:
         if (path := waiting.pop()) not in seen:
             seen.add(path)

@@ -54,7 +54,7 @@ def test_a_project_tells_its_weeks_rules_commands_traps_and_files(session, histo
         "Never push to main.",
         "Test go test ./... 2 conversations, last on 12 Mar 2025",
         "Fix: ask to run it outside the sandbox Worked 2 of 2 times",
-        "ferry.go net 2 conversations README.md 1 conversation Rooms",
+        "ferry.go net edited in 2 conversations README.md edited in 1 conversation Rooms",
     ):
         assert expected in text_of(page)
     assert "/file?wing=app&path=net%2Fferry.go" in links_in(page)
@@ -79,6 +79,17 @@ def test_the_list_says_what_each_did_and_takes_every_filter(history, client):
     )
     refused = client.get("/conversations?pr=latest&words=ferry")
     assert refused.status_code == 400 and 'value="ferry"' in refused.text
+
+
+def test_titles_lose_their_markdown_and_a_reply_in_json_shows_its_texts(session, home, client):
+    review = '{"findings": [{"title": "Tie the rope", "priority": 1}], "verdict": "It drifts"}'
+    talk(session, home, user("Review **all** of `moor.go`"), assistant(review))
+    for address in ("/", "/conversations", "/wing?wing=app", "/conversation?id=talk", "/forget-conversation/talk"):
+        assert ">Review all of moor.go<" in client.get(address).text, address
+    for address in ("/conversations", "/conversation?id=talk"):
+        assert "Last reply It drifts · Tie the rope" in text_of(client.get(address).text.replace("<dd", " <dd")), (
+            address
+        )
 
 
 @pytest.mark.parametrize(("zone", "day"), [("Asia/Kathmandu", "2025-03-10"), ("Asia/Kolkata", "2025-03-09")])

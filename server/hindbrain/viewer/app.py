@@ -17,6 +17,7 @@ from hindbrain.base.log import describe_failure, log
 from hindbrain.viewer import (
     drawer_page,
     fact_pages,
+    file_page,
     forget_pages,
     merge_page,
     note_pages,
@@ -36,6 +37,7 @@ _View = Callable[[Visit], Response]
 
 _PAGES = (
     project_pages.PAGES
+    | file_page.PAGES
     | search_pages.PAGES
     | drawer_page.PAGES
     | note_pages.PAGES
@@ -52,11 +54,6 @@ _CHANGES = (
     | rule_pages.CHANGES
     | merge_page.CHANGES
 )
-_PLAINER = {
-    "There is no wing named": "There is no project named",
-    "The palace has no wings yet.": "Nothing is stored yet.",
-    "Take the whole id from a search result.": "Check the address, or search for what you were after.",
-}
 
 
 def make_app(viewer: Viewer) -> ASGIApp:
@@ -108,8 +105,6 @@ def _refusal(visit: Visit, message: str) -> Response:
             message = "What you were editing was forgotten meanwhile, so there is nothing to save it into."
         else:
             heading, message = "This was forgotten", "It was deleted for good, and nothing of it is kept."
-    for worded_for_tools, plain in _PLAINER.items():
-        message = message.replace(worded_for_tools, plain)
     return problem(404 if key else 400, heading, message, form=form)
 
 

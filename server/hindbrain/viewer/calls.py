@@ -13,7 +13,8 @@ from hindbrain.palace.calls.steps import joined, was_refused
 from hindbrain.palace.records import Drawer
 from hindbrain.palace.store import Store
 from hindbrain.palace.tool_calls import call_of
-from hindbrain.viewer.markdown import plain
+from hindbrain.viewer.edited_files import relative_to
+from hindbrain.viewer.one_line import plain
 from hindbrain.work.conversations import record_of
 
 _LINE_CHARS = 200
@@ -30,11 +31,11 @@ class FileDiff(NamedTuple):
 
 
 class ShownCall:
-    """With the store, paths are relative to where the conversation began."""
+    """Paths are relative to where the conversation began."""
 
-    def __init__(self, drawer: Drawer, store: Store | None = None) -> None:
+    def __init__(self, drawer: Drawer, store: Store) -> None:
         self.call, self._drawer = call_of(drawer), drawer
-        self._root = record_of(store, drawer.host, drawer.conversation).folder if store else ""
+        self._root = record_of(store, drawer.host, drawer.conversation).folder
         self.diffs = list(self._diffs()) if self.call.action in ("edit", "write") else []
 
     @property
@@ -116,8 +117,7 @@ class ShownCall:
 
     def _short(self, path: str) -> str:
         whole = joined(self._drawer.details.get("folder", ""), path).replace("\\", "/")
-        root = self._root.replace("\\", "/").rstrip("/")
-        return whole[len(root) + 1 :] or "." if root and f"{whole}/".startswith(f"{root}/") else whole
+        return relative_to(f"{whole}/", [self._root]).removesuffix("/") or "."
 
 
 def _patch_row(line: str) -> Row:

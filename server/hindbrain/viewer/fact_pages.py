@@ -9,7 +9,8 @@ from hindbrain.palace.facts import ends, starts
 from hindbrain.palace.records import Fact
 from hindbrain.viewer import listings
 from hindbrain.viewer.charts import fact_spans
-from hindbrain.viewer.renderer import address, day
+from hindbrain.viewer.days import day
+from hindbrain.viewer.renderer import address
 from hindbrain.viewer.visit import Visit
 
 _ROWS = 25

@@ -14,8 +14,11 @@ from hindbrain.operations.replies import AnyReply
 from hindbrain.operations.session import Session
 from hindbrain.operations.why import Origin, origin_with_commits, project_at, why
 from hindbrain.palace.records import Filter
+from hindbrain.palace.store import Store
 from hindbrain.viewer import listings
+from hindbrain.viewer.edited_files import edited_files, folders_of, is_inside, relative_to
 from hindbrain.viewer.visit import Visit
+from hindbrain.work.provenance.repository import Repository
 from hindbrain.work.provenance.tracer import Trace, Tracer
 
 _ENTRIES = 15
@@ -33,7 +36,7 @@ def file(visit: Visit) -> Response:
     wing, checkout = wings[0], _checkout_of(session, wings[0])
     page = {"wings": names, "wing": wing, "checkout": checkout, "path": visit.text("path"), "line": visit.text("line")}
     try:
-        path, line = _place(visit, [checkout, *listings.folders_of(session.store, wing)])
+        path, line = _place(visit, [checkout, *folders_of(session.store, wing)])
         page |= {"path": path, "line": line}
         return visit.show("file", {**page, **_found(visit, wing, checkout, path, line)})
     except StorageError:
@@ -46,7 +49,7 @@ def _checkout_of(session: Session, wing: str) -> str:
     """The repository that the viewer was started in, if it is this project's, or else one that the project had."""
     if session.project_wing() == wing and (here := project_at(session.folder))[1]:
         return here[0].checkout
-    for folder in filter(os.path.isabs, listings.folders_of(session.store, wing)):
+    for folder in filter(os.path.isabs, folders_of(session.store, wing)):
         project, repository = project_at(folder)
         if repository and project.checkout == folder:  # A repository further up is another project.
             return folder
@@ -61,15 +64,15 @@ def _place(visit: Visit, tops: list[str]) -> tuple[str, str]:
         path, line = pasted[1], pasted[2]
     if not re.fullmatch(r"[0-9]{0,9}", line):
         raise HindbrainError(f"{line[:40]!r} is not the number of a line. Write it as 12.")
-    path = listings.relative_to(path, tops)
-    if path and not listings.is_inside(path):
+    path = relative_to(path, tops)
+    if path and not is_inside(path):
         raise HindbrainError("That path is not in this project. Write it from the project's top, as `src/main.py`.")
     return path and posixpath.normpath(path), line
 
 
 def _found(visit: Visit, wing: str, checkout: str, path: str, line: str) -> AnyReply:
     session, store = visit.session, visit.session.store
-    on_disk = _file_in(checkout, path)
+    on_disk = _readable(store, wing, checkout, path)
     if on_disk and line:
         try:
             traced = why(Session(session.palace, checkout), on_disk, int(line))
@@ -77,8 +80,9 @@ def _found(visit: Visit, wing: str, checkout: str, path: str, line: str) -> AnyR
             raise
         except HindbrainError as error:
             raise HindbrainError(str(error).replace(on_disk, path)) from error
+        traced["text"] = session.writer.clean(traced["text"])
         return {"traced": traced, "origins": _with_wings(session, traced["conversations"]), "is_on_disk": True}
-    changed = {} if on_disk else listings.changed_files(store, wing, Filter((wing,)))
+    changed = {} if on_disk else edited_files(store, wing, Filter((wing,)))
     is_folder = not path or any(name.startswith(f"{path}/") for name in changed)
     trace = Trace([]) if is_folder else _history(session, wing, checkout, path)
     if not trace.leads and not on_disk:
@@ -96,13 +100,19 @@ def _with_wings(session: Session, origins: list[Origin]) -> list[AnyReply]:
     return [{**each, "wing": drawers[each["drawer_id"]].wing} for each in origins]
 
 
-def _file_in(checkout: str, path: str) -> str:
-    """Empty unless it is one of the checkout's own files. A link that leads out of it counts as missing."""
-    if not checkout:
-        return ""
+def _readable(store: Store, wing: str, checkout: str, path: str) -> str:
+    """The file's real path, if it is in the checkout and git holds it or a conversation edited it.
+
+    Any other file counts as missing, such as an ignored `.env`, or the target of a link that leads out.
+    """
     real, top = os.path.realpath(os.path.join(checkout, path)), os.path.join(checkout, "")
-    is_own = real.startswith(top) and ".git" not in real.removeprefix(top).lower().split(os.sep)
-    return real if is_own and os.path.isfile(real) else ""
+    if not (checkout and real.startswith(top) and os.path.isfile(real)):
+        return ""
+    name = real.removeprefix(top).replace(os.sep, "/")
+    if ".git" in name.lower().split("/"):
+        return ""
+    is_committed = Repository(checkout).committed_text(name) is not None
+    return real if is_committed or name in edited_files(store, wing, Filter((wing,))) else ""
 
 
 def _history(session: Session, wing: str, checkout: str, path: str) -> Trace:
@@ -114,3 +124,6 @@ def _history(session: Session, wing: str, checkout: str, path: str) -> Trace:
     # The recorded edits need no checkout, so the project is given one that holds nothing.
     project = Project(wing, os.devnull, os.devnull, tuple(session.store.wings.keys_of(wing)))
     return Tracer(session.store, project, None).file(path)
+
+
+PAGES = {"/file": file}

@@ -24,7 +24,8 @@ def forget(visit: Visit) -> Response:
         return _forget(visit, plan, "fact" if fact else "link", back="/facts", then="/facts", fact=fact)
     drawer = find_drawer(visit.session, visit.key)
     earlier, later = visit.session.store.drawers.around(drawer, 1) if has_neighbours(drawer) else ([], [])
-    then = next((f"/drawer/{other.id}" for other in earlier + later), "/diaries" if drawer.kind == "diary" else "/")
+    neighbours = (address(f"/drawer/{other.id}") for other in earlier + later)
+    then = next(neighbours, "/diaries" if drawer.kind == "diary" else "/")
     back = visit.back(drawer.wing, address(f"/drawer/{drawer.id}"))
     return _forget(visit, plan, "drawer", back, visit.back(drawer.wing, then), drawer=drawer)
 

@@ -1,15 +1,9 @@
 """What several pages show, read from the palace a page at a time."""
 
-import os
-import posixpath
-import re
-from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from typing import TypedDict
 
 from hindbrain.base import times
-from hindbrain.base.project import find_project
 from hindbrain.hosts.health import capture_health
 from hindbrain.hosts.registry import hook_hosts
 from hindbrain.install.hook_setup import installed_hooks
@@ -18,12 +12,9 @@ from hindbrain.operations.drawers import Filters, make_filter, taxonomy
 from hindbrain.operations.replies import AnyReply
 from hindbrain.operations.session import Session
 from hindbrain.palace import facts
-from hindbrain.palace.calls.steps import joined
-from hindbrain.palace.records import Conversation, ConversationSummary, Filter, conversation_key
-from hindbrain.palace.store import Store
+from hindbrain.palace.records import RULES_ROOM, ConversationSummary, Drawer, Filter
 from hindbrain.viewer.charts import Chart, activity_chart
-
-_WORKTREE = r"^(?:\.\w+/|\.)worktrees/[^/]+/"
+from hindbrain.viewer.edited_files import edited_files
 
 
 class Overview(TypedDict):
@@ -57,50 +48,12 @@ def conversation_rows(session: Session, chosen: Chosen, page: Sequence[Conversat
     rows: list[AnyReply] = []
     for each in page:
         part = chosen.part_of(each)
-        rows.append({**listed(session, each, part), "files": list(changed_files(session.store, each.wing, part))})
+        rows.append({**listed(session, each, part), "files": list(edited_files(session.store, each.wing, part))})
     return rows
 
 
-def changed_files(store: Store, wing: str, where: Filter) -> dict[str, int]:
-    """How many conversations changed each of a project's files, the most first. Paths count from the project's top."""
-    edits = Counter(
-        (conversation_key(Conversation(tag.host, tag.conversation)), tag.value)
-        for tag in store.drawers.tagged("changed", where)
-    )
-    starts = {key: each.folder for key, each in store.conversations.get([*{key for key, _ in edits}]).items()}
-    folders = sorted(folders_of(store, wing), key=len, reverse=True)
-    tops = {start: [_checkout_at(start), *folders, start] for start in {"", *starts.values()}}
-
-    @cache
-    def from_top(start: str, given: str) -> str:
-        path = posixpath.normpath(joined(start, given).replace("\\", "/"))
-        return re.sub(_WORKTREE, "", relative_to(path, tops[start]))
-
-    changes = dict.fromkeys((from_top(starts.get(key, ""), given), key) for (key, given), _ in edits.most_common())
-    return {path: count for path, count in Counter(path for path, _ in changes).most_common() if is_inside(path)}
-
-
-def _checkout_at(start: str) -> str:
-    """A worktree's name may hold slashes, so one that is gone is taken to begin where its conversation did."""
-    if not os.path.isdir(start):
-        return start if "worktrees" in start else ""
-    return project.checkout if (project := find_project(start)) else ""
-
-
-def relative_to(path: str, folders: Sequence[str]) -> str:
-    """To the first of the folders that it is in, or else as it is."""
-    tops = (folder.replace("\\", "/") + "/" for folder in folders if folder)
-    return next((path.removeprefix(top) for top in tops if path.startswith(top)), path)
-
-
-def is_inside(path: str) -> bool:
-    """Whether a path, as it is written, stays in the project that it counts from, and out of git's own files."""
-    return not re.match(r"[/~$]|[A-Za-z]:|\.(?:\.|git)?(?:/|$)", posixpath.normpath(path))
-
-
-def folders_of(store: Store, wing: str) -> list[str]:
-    """Where a project has been, on any machine."""
-    return [key.removeprefix("path:") for key in store.wings.keys_of(wing) if key.startswith("path:")]
+def kept_rules(session: Session, wings: tuple[str, ...] | None) -> list[Drawer]:
+    return list(session.store.drawers.each(Filter(wings, RULES_ROOM, ("note",))))
 
 
 def capture_by_host(session: Session) -> list[AnyReply]:

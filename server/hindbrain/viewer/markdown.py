@@ -4,41 +4,67 @@ A CommonMark parser cannot be used: by its rules `8*1024*1024` is emphasis, and 
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from hindbrain.base.text import clipped
+_DEEPEST = 8  # Lists and quotations nested further than this stay as they were typed.
 
-_DEEPEST = 8
+# The patterns of blocks match whole lines. Their repeats are mostly possessive, so that a long text stays quick.
 _FENCE = (
-    r"(?P<indent>[ \t]*+)(?P<mark>`{3,}+(?=[^`\n]*\n)|~~~(?=\w*\n))(?P<info>.*)\n"
-    r"(?P<code>(?:.*\n)*?)(?:(?P<end>[ \t]*+(?P=mark)[`~]*+[ \t]*\n)|\Z)"
+    r"(?P<indent>[ \t]*+)"
+    r"(?P<mark>`{3,}+(?=[^`\n]*\n)|~~~(?=\w*\n))"  # Not a code span, nor a compiler's wavy underline.
+    r"(?P<info>.*)\n"
+    r"(?P<code>(?:.*\n)*?)"
+    r"(?:(?P<end>[ \t]*+(?P=mark)[`~]*+[ \t]*\n)|\Z)"  # One that is never closed runs to the end.
 )
+_INNER_FENCE = _FENCE.replace("(?P<", "(?P<inner_").replace("(?P=", "(?P=inner_")  # Groups cannot share a name.
 _DIFF_START = r"diff --git |@@ -\d|--- .*\n\+\+\+ |\*\*\* Begin Patch"
 _DIFF_LINE = r"\n*+[ \t+@]|[-\\]|diff |index |(?:new|deleted|old) (?:file )?mode |similarity |rename |\*\*\* "
-_FENCES = re.compile(f"^{_FENCE}", re.MULTILINE)
 _VERBATIM = {"fence": _FENCE, "diff": rf"(?:{_DIFF_START}).*\n(?>(?:{_DIFF_LINE}).*\n)*+"}
 _MARKDOWN = {
     "heading": r"#{2,6} (?!\S+\.\.\.\S)(?P<title>.*\S.*)\n",  # But not the first line of `git status -sb`.
-    # A comment in a script looks the same, so this must stand alone, and open the text or have headings under it.
-    "title": r"(?:\A|(?<=\n\n)(?=.*\n(?:.*\n){0,12}## ))# (?P<name>[^a-z\s].*)\n(?=\n|## |\Z)",
+    "title": (  # A comment in a script also begins with one "#", so a title must do more:
+        r"(?:\A|(?<=\n\n)(?=.*\n(?:.*\n){0,12}## ))"  # open the text, or have a heading soon after it,
+        r"# (?P<name>[^a-z\s].*)\n"  # begin with no small letter,
+        r"(?=\n|## |\Z)"  # and stand alone.
+    ),
     "rule": r"(?<=\n\n)---\n(?=\n|#|\Z)",
-    "table": r"(?=.*\|).*\n(?=.*\|) *+\|?(?> *+:?-++:? *+(?:\||(?=\n)))++ *\n(?>(?=.*\|).*\n)*+",
-    "quote": r"(?!> \d+ )> .*\n(?>>(?: .*)?\n)*+",
-    "item": r"(?P<pad> {0,3})(?P<sign>\d{1,9}[.)] {1,2}|- |(?<! )\* {1,3})(?![-*] )(?P<first>\S.*\n)"
-    rf"(?P<rest>(?:\n*+(?=(?P=pad)[ \t])(?:{re.sub('(?<=P[<=])', 'inner_', _FENCE)}|.*\n))*)",
+    "table": (
+        r"(?=.*\|).*\n"  # The head.
+        r"(?=.*\|) *+\|?(?> *+:?-++:? *+(?:\||(?=\n)))++ *\n"  # The dashes under it.
+        r"(?>(?=.*\|).*\n)*+"  # The rows.
+    ),
+    "quote": r"(?!> \d+ )> .*\n(?>>(?: .*)?\n)*+",  # But not the numbered line that an error points at.
+    "item": (
+        r"(?P<pad> {0,3})"
+        r"(?P<sign>\d{1,9}[.)] {1,2}|- |(?<! )\* {1,3})"  # An indented star belongs to a comment in code.
+        r"(?![-*] )(?P<first>\S.*\n)"
+        rf"(?P<rest>(?:\n*+(?=(?P=pad)[ \t])(?:{_INNER_FENCE}|.*\n))*)"  # All that is indented further.
+    ),
 }
-_TYPED_BLOCK, _WRITTEN_BLOCK = (
-    re.compile("^(?:" + "|".join(f"(?P<is_{kind}>{rule})" for kind, rule in rules.items()) + ")", re.MULTILINE)
-    for rules in (_VERBATIM, _VERBATIM | _MARKDOWN)
-)
-_LAID_OUT = re.compile(r"^(?:\t| {4}| *\|.*\|$)|[─-╿]{2}", re.MULTILINE)
+
+
+def _any_of(rules: dict[str, str]) -> re.Pattern[str]:
+    """A match's `lastgroup` is "is_" and the name of its rule."""
+    return re.compile("^(?:" + "|".join(f"(?P<is_{kind}>{rule})" for kind, rule in rules.items()) + ")", re.MULTILINE)
+
+
+_VERBATIM_BLOCK, _ANY_BLOCK = _any_of(_VERBATIM), _any_of(_VERBATIM | _MARKDOWN)
+_FENCES = re.compile(f"^{_FENCE}", re.MULTILINE)
+_LAID_OUT = re.compile(r"^(?:\t| {4}| *\|.*\|$)|[─-╿]{2}", re.MULTILINE)  # Indented, in columns, or in a drawn box.
+
+# Each pattern of a span has two groups. Bold text and links are matched with the code spans blanked out.
 _CODE_SPAN = re.compile(r"(?<![`\\])(`++)(.+?)(?<!`)\1(?!`)")
-# These two are matched with the code spans blanked out.
 _BOLD = re.compile(
-    r"(?<![A-Za-z0-9_*\\)\]])(\*\*\*?+)(?![\s*/,)]|(?<=/\*\*)\W)((?>[^*\n]|\*(?!\*))++)(?<![\s(\\])\1(?![A-Za-z0-9_*])"
+    r"(?<![A-Za-z0-9_*\\)\]])(\*\*\*?+)"  # Not after an operand, as in 2**8.
+    r"(?![\s*/,)]|(?<=/\*\*)\W)"  # Not in a glob, such as src/**/*.ts.
+    r"((?>[^*\n]|\*(?!\*))++)"
+    r"(?<![\s(\\])\1(?![A-Za-z0-9_*])"  # The closing stars end a word, and begin none.
 )
-_LINK = re.compile(r"(?<![\w\])!\\])\[([^][\n]++)\]\( ?((?=[^\s()]*[/.#])[^\s()]++) ?\)")
+_LINK = re.compile(
+    r"(?<![\w\])!\\])\[([^][\n]++)\]"  # Not an index, as in handlers[name](event.data), nor an image.
+    r"\( ?((?=[^\s()]*[/.#])[^\s()]++) ?\)"  # An address holds a slash, a dot or a hash.
+)
 
 
 class Block(NamedTuple):
@@ -71,8 +97,9 @@ def blocks_of(text: str, is_markdown: bool = True) -> list[Block]:
 
 
 def _blocks(text: str, has_diff: bool, depth: int) -> Iterator[Block]:
+    """In a text that has a diff, a leading minus may be a removed line, so it starts no item."""
     done = at = 0
-    while found := (_WRITTEN_BLOCK if depth else _TYPED_BLOCK).search(text, at):
+    while found := (_ANY_BLOCK if depth else _VERBATIM_BLOCK).search(text, at):
         at = found.end()
         if not (has_diff and found.lastgroup == "is_item" and found["sign"] == "- "):
             yield from _paragraphs(text[done : found.start()])
@@ -158,28 +185,3 @@ def spans_of(text: str, patterns: Sequence[re.Pattern[str]] = (_BOLD, _LINK, _CO
 
 def code_spans_of(text: str) -> Iterator[Span]:
     return spans_of(text, [_CODE_SPAN])
-
-
-def plain(text: str, size: int = 400) -> str:
-    """On one line of at most `size` characters, without the signs that only format it. It is not yet escaped."""
-    read = text[: 4 * size + 1000]
-    return clipped(" ".join(map(_plain_block, blocks_of(read))) + " …" * (read != text), size)
-
-
-def _plain_block(block: Block) -> str:
-    match block.kind:
-        case "code" | "diff" | "pasted":
-            return block.text if block.text.strip() else block.label
-        case "item":
-            return " ".join([block.label or "•", *map(_plain_block, block.inner)])
-        case "quote":
-            return f"“{' '.join(map(_plain_block, block.inner))}”"
-        case "table":
-            return "; ".join(" · ".join(_words(spans_of(cell)) for cell in row if cell) for row in rows_of(block.text))
-        case "heading":
-            return _words(spans_of(block.text)) + ":" * (block.text[-1].isalnum() or block.text[-1] in "`)")
-    return _words(spans_of(block.text))
-
-
-def _words(spans: Iterable[Span]) -> str:
-    return "".join(_words(span.inner) + (f" ({span.text})" if span.kind == "link" else span.text) for span in spans)

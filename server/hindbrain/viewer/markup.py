@@ -11,7 +11,8 @@ from hindbrain.base import limits
 from hindbrain.base.text import clipped
 from hindbrain.palace.index.excerpt import best_window, matching_spans
 from hindbrain.palace.index.stop_words import content_terms
-from hindbrain.viewer.markdown import Block, Span, blocks_of, code_spans_of, open_fence, plain, rows_of, spans_of
+from hindbrain.viewer.markdown import Block, Span, blocks_of, code_spans_of, open_fence, rows_of, spans_of
+from hindbrain.viewer.one_line import plain
 
 _EXCERPT_CHARS = 320
 _EXCERPT_LINES = 6

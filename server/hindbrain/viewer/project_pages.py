@@ -12,10 +12,11 @@ from hindbrain.operations.how import how
 from hindbrain.operations.replies import AnyReply
 from hindbrain.operations.session import Session
 from hindbrain.operations.wings import proposed_merges
-from hindbrain.palace.records import RULES_ROOM, ConversationSummary, Filter
-from hindbrain.viewer import file_page, listings
-from hindbrain.viewer.charts import Week, week_of
-from hindbrain.viewer.search_filters import filters_of
+from hindbrain.palace.records import ConversationSummary, Filter
+from hindbrain.viewer import listings
+from hindbrain.viewer.days import Week, week_of
+from hindbrain.viewer.edited_files import edited_files
+from hindbrain.viewer.search_filters import choices, filters_of
 from hindbrain.viewer.visit import Visit
 from hindbrain.work.conversations import title_of
 
@@ -56,7 +57,7 @@ def wing(visit: Visit) -> Response:
         return home(visit)
     name, where = wings[0], Filter(wings)
     known = choose_conversations(session, where).conversations
-    weeks, files = _weeks(known), listings.changed_files(store, name, where)
+    weeks, files = _weeks(known), edited_files(store, name, where)
     return visit.show(
         "wing",
         {**listings.overview(session, name), **how(session, wing=name)},
@@ -64,7 +65,7 @@ def wing(visit: Visit) -> Response:
         total=len(known),
         weeks=[_work_in(session, name, known, week) for week in weeks[:_OPEN_WEEKS]],
         earlier_weeks=weeks[_OPEN_WEEKS:],
-        rules=list(store.drawers.each(Filter(wings, RULES_ROOM, ("note",)))),
+        rules=listings.kept_rules(session, wings),
         shows_suggested=0 < len(known) <= _QUICK_TO_SUGGEST,
         files=list(files.items())[:_FILES],
         file_count=len(files),
@@ -77,10 +78,9 @@ def conversations(visit: Visit) -> Response:
     session, window = visit.session, visit.window(_ROWS)
     known = session.store.drawers.conversations(Filter(session.wings_to_read(visit.text("wing"))))
     weeks, dates = _weeks(known), (visit.text("since"), visit.text("until"))
-    choices = {
-        "wings": listings.wing_names(session),
-        "hosts": sorted({each.host for each in known}),
-        "branches": list(dict.fromkeys(each.branch for each in known if each.branch)),
+    form = {
+        **choices(visit, known),
+        "has_any": bool(known),
         "weeks": weeks,
         "week": next((week for week in weeks if (str(week.first), str(week.last)) == dates), None),
         "narrowed_by": list(filter(visit.text, ("words", "branch", "file", "pr", "host", "since", "until"))),
@@ -94,9 +94,9 @@ def conversations(visit: Visit) -> Response:
     except StorageError:
         raise
     except HindbrainError as error:
-        return visit.show("conversations", choices, status=400, error=str(error))
+        return visit.show("conversations", form, status=400, error=str(error))
     rows = listings.conversation_rows(session, chosen, chosen.conversations[window[1] : sum(window)])
-    return visit.show("conversations", choices, chosen=chosen, rows=rows, window=window)
+    return visit.show("conversations", form, chosen=chosen, rows=rows, window=window)
 
 
 def _weeks(known: Sequence[ConversationSummary]) -> list[Week]:
@@ -116,4 +116,4 @@ def _work_in(session: Session, wing: str, known: Sequence[ConversationSummary], 
     return {"week": week, "total": len(found), "more": len(found[_ROWS_A_WEEK:]), "branches": branches}
 
 
-PAGES = {"/": home, "/wing": wing, "/conversations": conversations, "/file": file_page.file}
+PAGES = {"/": home, "/wing": wing, "/conversations": conversations}

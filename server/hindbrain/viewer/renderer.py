@@ -1,7 +1,6 @@
 """The templates, and what they may call. Everything that they print is escaped."""
 
 from collections.abc import Mapping
-from datetime import date
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -9,17 +8,21 @@ from urllib.parse import quote, urlencode
 from jinja2 import Environment, FileSystemLoader
 from starlette.responses import HTMLResponse
 
-from hindbrain.base import times
 from hindbrain.base.text import clipped, counted
 from hindbrain.hosts.registry import installable_hosts
 from hindbrain.operations.rules import proposed_rules
 from hindbrain.palace.records import EDITABLE_KINDS, KINDS
 from hindbrain.viewer import markup
 from hindbrain.viewer.calls import ShownCall
-from hindbrain.viewer.charts import day_in_words
-from hindbrain.viewer.markdown import plain
+from hindbrain.viewer.days import day, moment
+from hindbrain.viewer.one_line import gist, plain
 
 FOLDER = Path(__file__).parent
+_PLAINER = {
+    "There is no wing named": "There is no project named",
+    "The palace has no wings yet.": "Nothing is stored yet.",
+    "Take the whole id from a search result.": "Check the address, or search for what you were after.",
+}
 
 
 def address(path: str, /, **parameters: object) -> str:
@@ -27,15 +30,11 @@ def address(path: str, /, **parameters: object) -> str:
     return quote(path, errors="replace") + (f"?{query}" if query else "")
 
 
-def day(stamp: object) -> str:
-    try:
-        return day_in_words(date.fromisoformat(times.local_day(str(stamp))))
-    except ValueError:
-        return str(stamp)
-
-
-def _moment(stamp: str) -> str:
-    return f"{day(stamp)}, {times.local_time(stamp)[11:16]}".rstrip(", ")
+def _reworded(message: str) -> str:
+    """Operations word their refusals for an agent that calls tools."""
+    for for_agents, for_people in _PLAINER.items():
+        message = message.replace(for_agents, for_people)
+    return message
 
 
 _templates = Environment(
@@ -47,11 +46,13 @@ _templates = Environment(
 )
 _templates.filters.update(
     day=day,
-    moment=_moment,
+    moment=moment,
     number="{:,}".format,
     counted=counted,
     clipped=clipped,
     plain=plain,
+    gist=gist,
+    reworded=_reworded,
     host_title=lambda name: host.title if (host := installable_hosts().get(name)) else name,
 )
 _templates.globals.update(
@@ -60,7 +61,6 @@ _templates.globals.update(
     diff_rows=markup.diff_rows,
     excerpt=markup.excerpt,
     part_of=markup.part_of,
-    plain=plain,
     prose=markup.prose,
     shown_call=ShownCall,
     proposed_rules=proposed_rules,

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from hindbrain.base.errors import HindbrainError
 from hindbrain.operations import rules
 from hindbrain.operations.notes import REDACTED, Filed, add_drawer
-from hindbrain.palace.records import RULES_ROOM, Filter
+from hindbrain.palace.records import RULES_ROOM
 from hindbrain.viewer import listings
 from hindbrain.viewer.renderer import address
 from hindbrain.viewer.visit import Visit
@@ -20,7 +20,7 @@ def rules_page(visit: Visit) -> Response:
             return _kept(visit, add_drawer(session, visit.typed().strip(), wings[0], RULES_ROOM))
         except HindbrainError as refusal:
             error = str(refusal)
-    kept = list(session.store.drawers.each(Filter(wings, RULES_ROOM, ("note",))))
+    kept = listings.kept_rules(session, wings)
     page = {"wing": wings[0] if wings else "", "wings": listings.wing_names(session), "kept": kept, "error": error}
     return visit.show("rules", page, 400 if error else 200)
 

@@ -1,14 +1,15 @@
-"""The filters of the search and of the list of drawers. Their refusals are worded for a person, not for an agent."""
+"""The filters of the search and of the lists. Their refusals are worded for a person, not for an agent."""
 
+from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import cast, get_args
 
-from hindbrain.base.errors import HindbrainError, StorageError
+from hindbrain.base.errors import HindbrainError
 from hindbrain.operations.drawers import Filters
 from hindbrain.operations.replies import AnyReply
-from hindbrain.palace.records import KINDS, Filter, Order
+from hindbrain.palace.records import KINDS, ConversationSummary, Order
 from hindbrain.viewer import listings
-from hindbrain.viewer.charts import day_in_words
+from hindbrain.viewer.days import day_in_words
 from hindbrain.viewer.visit import Visit
 from hindbrain.work.conversations import find_conversation
 
@@ -24,7 +25,7 @@ def filters_of(visit: Visit) -> Filters:
     kind, speaker = visit.text("kind").strip().lower(), visit.text("speaker").strip()
     if kind and kind not in KINDS:
         raise HindbrainError(f"The kind must be one of {', '.join(KINDS)}.")
-    wings = _wings(visit)
+    wings = visit.session.wings_to_read(visit.text("wing"))
     return Filters(
         wing=visit.text("wing"),
         room=visit.text("room"),
@@ -43,23 +44,13 @@ def order_of(visit: Visit) -> Order:
     return cast(Order, visit.text("order")) if visit.text("order") in get_args(Order) else "relevance"
 
 
-def choices(visit: Visit) -> AnyReply:
-    """What the form offers."""
-    known = visit.session.store.drawers.conversations(Filter())
+def choices(visit: Visit, known: Sequence[ConversationSummary]) -> AnyReply:
+    """What the form offers, to narrow these conversations."""
     return {
         "wings": listings.wing_names(visit.session),
         "hosts": sorted({each.host for each in known} - {""}),
         "branches": list(dict.fromkeys(each.branch for each in known if each.branch)),
     }
-
-
-def _wings(visit: Visit) -> tuple[str, ...] | None:
-    try:
-        return visit.session.wings_to_read(visit.text("wing"))
-    except StorageError:
-        raise
-    except HindbrainError as error:
-        raise HindbrainError(f"There is no project “{visit.text('wing')[:80]}”. Choose one from the list.") from error
 
 
 def _conversation(visit: Visit, wings: tuple[str, ...] | None) -> str:

@@ -20,8 +20,8 @@ from hindbrain.palace.store import Store
 from hindbrain.search.hits import Hit
 from hindbrain.search.query import Query
 from hindbrain.viewer import listings
-from hindbrain.viewer.markdown import plain
 from hindbrain.viewer.markup import Marker
+from hindbrain.viewer.one_line import plain
 from hindbrain.viewer.renderer import address
 from hindbrain.viewer.search_filters import choices, filters_of, order_of
 from hindbrain.viewer.typed_search import MOST_HITS, search_as_typed
@@ -57,7 +57,7 @@ def drawers(visit: Visit) -> Response:
 def _filtered(visit: Visit, template: str, read: Callable[[Visit, Filters], AnyReply]) -> Response:
     """A refusal is shown under the form, where it can be mended."""
     is_live = template == "results"
-    form = {} if is_live else choices(visit)
+    form = {} if is_live else choices(visit, visit.session.store.drawers.conversations(Filter()))
     try:
         filters = filters_of(visit)
         reply = read(visit, filters)

@@ -243,7 +243,7 @@ class DrawerTable:
 
     def _passages_with(self, terms: Sequence[str]) -> list[int]:
         holders = [set(self._index.holding(term).split(",")) - {""} for term in terms]
-        return list(map(int, set.intersection(*holders)))
+        return sorted(map(int, set.intersection(*holders)))  # So that each batch reads rows that lie together.
 
     def conversations(self, where: Filter) -> list[ConversationSummary]:
         wings, parameters = in_wings("f.wing", where.wings)
