@@ -61,7 +61,7 @@ def test_a_wrong_filter_is_explained_under_the_form(session, client, page):
         "until=0025-03-04": "Write the year with all four digits, as in 2025.",
         "since=2025-03-05&until=2025-03-04": "The first day (5 Mar 2025) is after the last (4 Mar 2025). Swap them.",
         "conversation=lost": "No conversation has the title or id “lost”. Give the whole title.",
-        "wing=lost": "There is no project named &#39;lost&#39;. Nothing is stored yet.",
+        "wing=lost": "There is no project named &#39;lost&#39;. Check its spelling.",
     }.items():
         reply = client.get(f"{page}?q=a&{query}")
         assert (reply.status_code, message in reply.text, "More filters" in reply.text) == (400, True, True)

@@ -88,7 +88,8 @@ def _plain_from(text: str, start: int) -> str:
     """Reads from where the block begins, since half of a table or of a bold phrase cannot be told from other signs."""
     earliest = max(0, start - _LONGEST_SEARCHED)
     begin = max(earliest, text.rfind("\n\n", earliest, start))
-    flat = plain(open_fence(text[:begin]) + text[begin:], start - begin + 2 * _EXCERPT_CHARS)
+    read = text[begin : start + 5 * _EXCERPT_CHARS]
+    flat = plain(open_fence(text[:begin]) + read, start - begin + 2 * _EXCERPT_CHARS)
     # Both hold the same letters, but for the language of a code block.
     passed = len(re.findall(r"\w", re.sub(r"```\w+\n", "", text[begin:start])))
     before = re.match(rf"(?:\W*+\w){{{passed}}}(?:[^\w\s]*\s)?" if passed else "", flat)

@@ -1,5 +1,6 @@
 """The templates, and what they may call. Everything that they print is escaped."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,9 @@ from hindbrain.viewer.one_line import gist, plain
 
 FOLDER = Path(__file__).parent
 _PLAINER = {
-    "There is no wing named": "There is no project named",
-    "The palace has no wings yet.": "Nothing is stored yet.",
-    "Take the whole id from a search result.": "Check the address, or search for what you were after.",
+    # Without the nearest names, since a forgotten project's may be among them.
+    r"There is no wing named (.*?['\"])\. .*": r"There is no project named \1. Check its spelling.",
+    r"Take the whole id from a search result\.": "Check the address, or search for what you were after.",
 }
 
 
@@ -33,7 +34,7 @@ def address(path: str, /, **parameters: object) -> str:
 def _reworded(message: str) -> str:
     """Operations word their refusals for an agent that calls tools."""
     for for_agents, for_people in _PLAINER.items():
-        message = message.replace(for_agents, for_people)
+        message = re.sub(for_agents, for_people, message)
     return message
 
 
