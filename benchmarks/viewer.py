@@ -1,17 +1,24 @@
-"""What each page of the viewer costs in a large palace: `python benchmarks/viewer.py [--drawers N] [--keep DIR]`."""
+"""What each page of the viewer costs: `python benchmarks/viewer.py [HISTORY.tar.xz... --questions FILE --clone FOLDER]`.
+
+With histories, it follows the viewer's own links. Without, it opens the hardest pages of a large invented palace.
+"""
 
 import argparse
 import html
+import random
 import re
 import statistics
 import subprocess
 import time
+import urllib.parse
 import urllib.request
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from corpus import Prose, fill_palace
-from harness import HINDBRAIN, claude_line, print_table, run, throwaway_home
+from harness import HINDBRAIN, claude_line, print_table, read_questions, run, throwaway_home, unpack
 from hindbrain.base.settings import load_settings
 from hindbrain.operations.diary import write_diary
 from hindbrain.operations.facts import add_fact
@@ -21,6 +28,8 @@ from scripts import write_library
 
 REPEATS = 9
 LONG_TALK = 5_000
+PAGES_OF_A_KIND = 100
+Get = Callable[[str], tuple[float, str]]  # A page's milliseconds and text.
 
 
 def fill(home: Path, drawers: int) -> None:
@@ -43,14 +52,18 @@ def fill(home: Path, drawers: int) -> None:
             write_diary(session, f"agent{number % 3}", prose.message())
 
 
-def pages(get: Callable[[str], str]) -> Iterator[tuple[str, str]]:
-    def first_drawer(path: str) -> str:
-        return html.unescape(re.findall(r'href="(/drawer/\w+)', get(path))[0])
+def links_in(page: str) -> list[str]:
+    return [html.unescape(link) for link in re.findall(r'href="(/(?!static/)[^"#]*)', page)]
 
-    words, talk = Prose().words, first_drawer("/conversations?wing=long")
+
+def hardest_pages(get: Get) -> Iterator[tuple[str, str]]:
+    def first(path: str, start: str) -> str:
+        return next(link for link in links_in(get(path)[1]) if link.startswith(start))
+
+    words, talk = Prose().words, first("/conversations?wing=long", "/conversation?")
     yield from [
         ("Home", "/"),
-        ("A wing", "/wing?wing=project3"),
+        ("A project", "/wing?wing=project3"),
         ("Search, common words", f"/search?q={words[200]}+{words[260]}+{words[900]}"),
         ("Search, with filters", f"/search?q={words[400]}&wing=project3&kind=message&since=2024-06-01"),
         ("Search, a half-typed word that nothing holds", "/search?q=xyzz"),
@@ -58,10 +71,10 @@ def pages(get: Callable[[str], str]) -> Iterator[tuple[str, str]]:
         ("Drawers", "/drawers"),
         ("Drawers, page 4,000", "/drawers?page=4000"),
         ("Drawers of a room", "/drawers?room=conversations"),
-        ("A conversation", first_drawer("/conversations?wing=project3")),
-        (f"A conversation of {LONG_TALK:,} long messages", f"{talk}?page=100"),
-        ("Asking to forget that one", talk.replace("/drawer/", "/forget-conversation/")),
-        ("A note of 1 MB", first_drawer("/drawers?kind=note") + f"?at=500000&q={words[200]}"),
+        ("A conversation", first("/conversations?wing=project3", "/conversation?")),
+        (f"A conversation of {LONG_TALK:,} long messages", talk),
+        ("Asking to forget that one", first(talk, "/forget-conversation/")),
+        ("A note of 1 MB", first("/drawers?kind=note", "/drawer/").partition("?")[0] + f"?at=500000&q={words[200]}"),
         ("Facts", "/facts"),
         ("Diaries", "/diaries"),
         ("Scripts", "/scripts"),
@@ -70,49 +83,67 @@ def pages(get: Callable[[str], str]) -> Iterator[tuple[str, str]]:
     ]
 
 
-def cpu_seconds(pid: int) -> float:
-    """Of the whole server, in hundredths. It holds where other work shares the cores; without /proc it is 0."""
-    stat = Path(f"/proc/{pid}/stat")
-    return (
-        sum(map(int, stat.read_text(encoding="utf-8").rpartition(")")[2].split()[11:13])) / 100 if stat.exists() else 0
-    )
+def crawled(get: Get, questions: Sequence[str]) -> dict[str, list[float]]:
+    """The times of first visits, by the first part of the address. Links are taken at random, up to a limit."""
+    times, chance = defaultdict(list), random.Random(1)
+    waiting = ["/", *(f"/search?q={urllib.parse.quote(question)}" for question in questions[::2])]
+    seen = set(waiting)
+    while waiting:
+        path = waiting.pop(chance.randrange(len(waiting)))
+        kind = re.match(r"/[\w-]*", path)[0]
+        if len(times[kind]) < PAGES_OF_A_KIND:
+            taken, page = get(path)
+            times[kind].append(taken)
+            waiting += sorted(new := {link for link in links_in(page) if not link.startswith("/search")} - seen)
+            seen |= new
+    return times
 
 
-def measure(server: subprocess.Popen[str]) -> None:
-    origin, _, token = server.stdout.readline().strip().partition("/?")
+@contextmanager
+def viewing(folder: Path) -> Iterator[Get]:
+    command = [*HINDBRAIN, "ui", "--port", "0", "--no-open"]
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
 
-    def get(path: str) -> str:
+    def get(path: str) -> tuple[float, str]:
+        started = time.perf_counter()
         with opener.open(origin + path) as reply:
-            return reply.read().decode()
+            page = reply.read().decode()
+        return 1000 * (time.perf_counter() - started), page
 
-    get(f"/search?q=load+the+model&{token}")
-    rows = []
-    for title, path in pages(get):
-        times, before = [], cpu_seconds(server.pid)
-        for _ in range(REPEATS):
-            started = time.perf_counter()
-            get(path)
-            times.append(time.perf_counter() - started)
-        cpu = (cpu_seconds(server.pid) - before) / REPEATS
-        rows.append((title, *(f"{1000 * value:.0f} ms" for value in (statistics.median(times), max(times), cpu))))
-    print_table(["Page", "Median", "Slowest", "Mean CPU time"], rows)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", cwd=folder) as server:
+        try:
+            origin, _, token = server.stdout.readline().strip().partition("/?")
+            get(f"/search?q=load+the+model&{token}")
+            yield get
+        finally:
+            server.terminate()
+
+
+def row(title: str, times: Sequence[float]) -> tuple[object, ...]:
+    return title, len(times), f"{statistics.median(times):.0f} ms", f"{max(times):.0f} ms", sum(t > 300 for t in times)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--drawers", type=int, default=100_000)
+    parser.add_argument("histories", nargs="*", type=Path)
+    parser.add_argument("--questions", type=Path, help="JSON Lines with the key `question`.")
+    parser.add_argument("--clone", type=Path, help="A checkout of a history's project, in which the viewer starts.")
+    parser.add_argument("--drawers", type=int, default=100_000, help="Of the invented palace.")
     parser.add_argument("--keep", type=Path, help="Build the palace in this folder, or use the one that is there.")
     options = parser.parse_args()
     with throwaway_home(options.keep) as home:
-        if not (home / ".hindbrain" / "palace.db").exists():
+        if options.histories and not (home / ".hindbrain").exists():
+            unpack(options.histories, home)
+            run([*HINDBRAIN, "mine"])
+        elif not (home / ".hindbrain").exists():
             fill(home, options.drawers)
-        command = [*HINDBRAIN, "ui", "--port", "0", "--no-open"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", cwd=home) as server:
-            try:
-                measure(server)
-            finally:
-                server.terminate()
+        with viewing(options.clone or home) as get:
+            if options.histories:
+                found = crawled(get, read_questions(options.questions) if options.questions else [])
+                rows = [row(f"`{kind}`", times) for kind, times in sorted(found.items())]
+            else:
+                rows = [row(title, [get(path)[0] for _ in range(REPEATS)]) for title, path in hardest_pages(get)]
+        print_table(["Page", "Visits", "Median", "Slowest", "Over 300 ms"], rows)
 
 
 if __name__ == "__main__":

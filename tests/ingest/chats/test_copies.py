@@ -1,5 +1,6 @@
 """A host's copy of a message is not new speech."""
 
+import re
 from datetime import datetime
 from itertools import permutations
 
@@ -54,7 +55,7 @@ def claude_copy(records, session_id="later", **more):
 
 
 def take(session, name, records):
-    mine(session, [str(write(f"{name}.jsonl", records))])
+    return mine(session, [str(write(f"{name}.jsonl", records))])["output"]
 
 
 def drawers(session):
@@ -171,9 +172,9 @@ def test_forgetting_a_fork_leaves_its_parent(session):
 @pytest.mark.parametrize("step", [1, -1])
 def test_copies_that_format_1_holds_show_once_and_answer_to_their_ids(session, step):
     held = as_in_format_1(session, parent(), fork())
-    for name, records in [("parent", parent()), ("fork", fork())][::step]:
-        take(session, name, records)
+    outputs = [take(session, name, records) for name, records in [("parent", parent()), ("fork", fork())][::step]]
     assert texts(session) == ["Done.", "Stored.", "Use channel 14", "yes"]
+    assert sum(map(int, re.findall(r"Joined (\d+) drawer", "".join(outputs)))) == len(held) - 4
     assert [find_drawer(session, d.id).text for d in held] == [d.text for d in held]
 
 
