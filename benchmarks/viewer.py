@@ -1,4 +1,4 @@
-"""What each page of the viewer costs: `python benchmarks/viewer.py [HISTORY.tar.xz... --questions FILE --clone FOLDER]`.
+"""What the viewer's pages cost: `python benchmarks/viewer.py [HISTORY.tar.xz... --questions FILE --clone FOLDER]`.
 
 With histories, it follows the viewer's own links. Without, it opens the hardest pages of a large invented palace.
 """
