@@ -48,6 +48,12 @@ def test_a_conversation_opens_with_where_it_stands_and_folds_its_steps(session, 
     assert folds_in(client.get(link_named(page, "pytest")).text)[0][1]
 
 
+def test_only_the_last_of_a_turns_many_long_replies_are_in_view(session, home, client):
+    talk(session, home, user("Report."), *(assistant(f"Part {n}. " + "tide " * 320) for n in range(9)))
+    folded, _, in_view = client.get("/conversation?id=talk").text.partition('class="fold"')[2].rpartition("</details>")
+    assert [re.findall(r"Part (\d)", part) for part in (folded, in_view)] == [list("012"), list("345678")]
+
+
 def test_every_step_of_a_huge_turn_is_reached_sixty_at_a_time(session, home, client):
     drawers = talk(session, home, user("Sound it."), *(run(f"sound {n}", "deep") for n in range(130)), assistant("Ok."))
     pages = [client.get("/conversation?id=talk").text]

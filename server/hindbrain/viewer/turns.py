@@ -8,6 +8,7 @@ from hindbrain.palace.records import Drawer
 
 _AGENTS = ("assistant", "subagent")
 _LONGEST_NARRATION = 1_500  # A longer message is a reply, even if the agent went on working after it.
+_MOST_REPLIES = 6  # In view in one turn. An agent that runs for hours can write thousands.
 _STEPS_A_PAGE = 100
 _FOLD_SIZES = (60, 40, 25, 15, 10)  # The largest that keeps a page within its steps is taken.
 
@@ -40,7 +41,8 @@ def laid_out(drawers: list[Drawer], shown_id: str, edits: Mapping[str, list[str]
 
 def _runs(turn: list[Drawer]) -> list[Drawer | list[Drawer]]:
     messages = [drawer for drawer in turn if drawer.kind == "message"]
-    in_view = {d.id for d in messages if d is turn[0] or d is messages[-1] or len(d.text) > _LONGEST_NARRATION}
+    replies = [d for d in messages if d is messages[-1] or len(d.text) > _LONGEST_NARRATION]
+    in_view = {d.id for d in (turn[0], *replies[-_MOST_REPLIES:]) if d.kind == "message"}
     runs: list[Drawer | list[Drawer]] = []
     for is_in_view, group in groupby(turn, lambda drawer: drawer.id in in_view):
         run = list(group)
