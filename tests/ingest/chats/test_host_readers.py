@@ -71,6 +71,14 @@ def test_claude_keeps_commands_rejections_and_answers_as_the_users_words():
             [queue("remove"), {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Also lint."}}],
             ["Also lint."],
         ),
+        (
+            [
+                queue("remove", timestamp="2099-01-01T00:00:00Z"),
+                run("make"),
+                {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Also lint."}},
+            ],
+            ["Also lint."],
+        ),
         ([queue("dequeue"), user("Also lint.")], ["Also lint."]),
         ([queue("popAll")], []),
     ],

@@ -72,6 +72,7 @@ def recognises(record: Record) -> bool:
 class _Queued(NamedTuple):
     text: str
     timestamp: str
+    delivered_at: str = ""
 
 
 class Reader(BaseReader):
@@ -182,12 +183,14 @@ class Reader(BaseReader):
             if operation == "dequeue":
                 self._dequeued = True
             elif not re.match(r"/[\w:-]+(?:\s|$)", queued.text):  # A command gets a record of its own.
-                self._delivered.append(queued)
+                self._delivered.append(queued._replace(delivered_at=stamp_of(record.get("timestamp")) or ""))
 
     def _delivered_prompts(self) -> Iterator[Event]:
         """Older versions record a prompt that is delivered within a turn nowhere but in the queue."""
+        if self._delivered and self._delivered[0].delivered_at > (self.said_at or ""):
+            return  # This reply was written late. The prompt's own record may still follow.
         delivered, self._delivered, now = self._delivered, [], self.said_at
-        for text, timestamp in delivered:
+        for text, timestamp, _ in delivered:
             self.said_at = stamp_of(timestamp)
             yield from self._prompt(f"queued:{timestamp}:{digest(text)}", [text])
         self.said_at = now
