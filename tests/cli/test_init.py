@@ -14,9 +14,9 @@ from hindbrain.cli.main import run
 from hindbrain.cli.mine import progress_bars
 from hindbrain.install.hook_setup import installed_hooks
 from hindbrain.operations.search import search
-from hindbrain.palace.records import Filter
+from hindbrain.palace.records import Filter, Wing
 from support.commands import git, texts_found
-from support.transcripts import START, claude, write
+from support.transcripts import START, claude, codex, write
 
 
 class Terminal(io.StringIO):
@@ -145,6 +145,20 @@ def test_answers_are_followed_and_hooks_need_an_explicit_yes(answer, hosts, home
     assert (home / ".codex/config.toml").exists()
     assert not (home / ".claude/skills").exists() and not (home / ".hindbrain/palace.db").exists()
     assert hooked(home) == hosts
+
+
+@pytest.mark.parametrize(("answer", "wing"), [("y", "quay"), ("n", "wharf")])
+def test_a_merge_needs_an_explicit_yes_or_no(answer, wing, home, session, monkeypatch, capsys):
+    for name in ("quay", "wharf"):
+        session.writer.put_wing(Wing(name, [f"path:/gone/{name}"]))
+        records = codex("Go on.", session=name, cwd=f"/gone/{name}", remote="git@example.com:a/quay")
+        write(home / f".codex/sessions/rollout-{name}.jsonl", records)
+    monkeypatch.setattr(sys, "stdin", Terminal(f"n\nn\ny\nn\n\n{answer}\n"))
+    run(["init"])
+    output = capsys.readouterr().out
+    assert output.count("Merge them now? It cannot be undone. [y/n]") == 2 and "While they are apart" in output
+    assert session.store.wings.find("wharf") == wing
+    assert ("later: `hindbrain wings merge --proposed`" in output) == (answer == "n")
 
 
 def test_with_no_terminal_it_asks_for_yes_and_writes_nothing(home, capsys, monkeypatch):

@@ -51,9 +51,11 @@ def test_resume_says_why_it_passed_over_a_newer_conversation(said):
     assert "checked-out" not in said("resume old") + said("resume --branch main")
 
 
-def test_folders_of_one_name_count_as_one_project_and_their_merge_is_shown(said):
-    assert "3 conversations in 1 project," in (ending := said("init --yes"))
-    assert "several wings (tide-table in 2)" in ending
+def test_folders_of_one_name_are_told_alike_everywhere_and_their_merge_is_shown(said):
+    ending = said("init --yes")
+    assert "3 conversations in 2 projects," in ending
+    for output in (ending, said("wings"), said("doctor")):
+        assert "Only the names of their folders link TideTable to tide-table." in output
     merge = said("wings").splitlines()[-1].removeprefix("If they are one project: hindbrain ")
     assert said(merge) == "Merged TideTable into tide-table, which now has 3 drawers.\n"
     assert "one project" not in said("wings")

@@ -1,10 +1,12 @@
 import os
+import re
 import shutil
 
 import pytest
 
 from hindbrain.operations.mine import mine
-from hindbrain.palace.records import Filter
+from hindbrain.operations.notes import add_drawer
+from hindbrain.palace.records import Filter, Wing
 from support.commands import git
 from support.transcripts import assistant, claude, run, tool, user, write
 from support.viewers import links_in, text_of
@@ -26,7 +28,12 @@ def checkout(session, home, monkeypatch):
         git(folder, *arguments)
     made = f"[main {git(folder, 'rev-parse', 'HEAD')[:7]}] Retry until it is back"
     written = tool("Write", {"file_path": str(file), "content": f"{LINE}\n"}, "Done")
-    steps = user(REQUEST), assistant(REASON), written, run("git commit -m 'Retry until it is back'", made)
+    steps = (
+        user(REQUEST),
+        assistant(f"{REASON}\n- Wait longer\n- Try again"),
+        written,
+        run("git commit -m 'Retry until it is back'", made),
+    )
     records = claude(*steps, cwd=folder, start="2025-03-01T10:00:00Z")
     mine(session, [str(write(home / "talk.jsonl", records))], embed=False)
     return folder
@@ -43,6 +50,7 @@ def test_a_file_and_a_line_lead_to_the_edit_with_its_request_reason_and_commit(s
         page = asked(client, *place).text
         for expected in (REQUEST, REASON, "1 Mar 2025, 10:02", f"{commit} Retry until it is back"):
             assert expected in text_of(page), place
+        assert re.search("(?s)<li>.*Wait longer.*</li>\n<li>.*Try again", page)
         assert links_in(page, "/drawer/") == [f"/drawer/{edit.drawer}#shown"] and "A guess" not in page
     assert "A guess: made the commit" in asked(client, "net/link.py", 2).text
     assert "net/link.py has 2 lines, so it has no line 3" in asked(client, "net/link.py", 3).text
@@ -60,6 +68,19 @@ def test_without_its_checkout_a_file_keeps_its_recorded_edits(checkout, client, 
     shutil.rmtree(moved / "net")
     page = text_of(asked(client, "net/link.py", 1).text)
     assert REASON in page and "its lines cannot be traced" in page
+
+
+def test_a_checkout_that_belongs_to_another_wing_is_named_if_it_seems_the_same_project(
+    session, checkout, home, client, monkeypatch
+):
+    checkout.rename(home / "gone")
+    for wing, folder, is_split in (("ferry-new", "new/ferry", True), ("barge", "barge", False)):
+        git(home, "init", "-q", folder)
+        session.writer.put_wing(Wing(wing, [f"path:{(home / folder).resolve()}"]))
+        add_drawer(session, "Buy rope.", wing)
+        monkeypatch.chdir(home / folder)
+        page = text_of(asked(client, "net/link.py", 1).text)
+        assert (f"runs in belongs to {wing}" in page, "in a clone of it" in page) == (is_split, not is_split)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Making a link needs a privilege there.")

@@ -102,11 +102,19 @@ def test_days_and_weeks_are_local(session, home, client, set_zone, zone, day):
 
 
 def test_projects_that_are_one_are_offered_for_merging(session, home, client):
-    for name in ("app", "shop"):
+    session.writer.put_wing(Wing("other", ["path:/other/src"]))
+    add_drawer(session, "Buy rope.", "other")
+    for name in ("app", "shop", "till"):
         session.writer.put_wing(Wing(name, [f"path:/{name}/src"]))
         records = codex(user(f"Go on with {name}."), session=name, cwd=f"/{name}/src", remote="git@github.com:a/src")
         mine(session, [str(write(home / f"{name}.jsonl", records))], wing=name, embed=False)
-    assert links_in(client.get("/wing?wing=app").text, "/merge?") == ["/merge?wing=shop&into=app"]
+    page = client.get("/wing?wing=app").text
+    assert "There is evidence that app is one project with shop, till." in page
+    assert "Only the names of their folders link other to app." in page
+    proposed, by_name = links_in(page, "/merge?")
+    assert "no evidence" in client.get(by_name).text and "the remote github.com/a/src" in client.get(proposed).text
+    assert links_in(client.post(proposed).text, "/merge?") == [by_name]
+    assert [session.store.wings.find(name) for name in ("shop", "till", "other")] == ["app", "app", "other"]
 
 
 def test_home_offers_hooks_only_for_the_hosts_on_this_machine(home, client, monkeypatch):

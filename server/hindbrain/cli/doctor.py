@@ -14,7 +14,7 @@ from hindbrain.ingest.plan import unreadable_history
 from hindbrain.install.checks import Check, host_checks
 from hindbrain.operations.backups import check_against_backups
 from hindbrain.operations.session import Palace, Session
-from hindbrain.operations.wings import proposed_merges
+from hindbrain.operations.wings import describe_split, list_wings, splits
 from hindbrain.palace.records import Filter
 from hindbrain.palace.sqlite import failures, files
 from hindbrain.team.checks import team_checks
@@ -120,9 +120,11 @@ def _backup(session: Session) -> tuple[bool, str]:
 
 
 def _wings(session: Session) -> tuple[bool, str]:
-    split = [f"{proposal['into']} in {len(proposal['wings'])} wings" for proposal in proposed_merges(session)]
-    advice = "`hindbrain wings` shows the evidence, and how to merge them."
-    return not split, f"Some projects are split: {', '.join(split)}. {advice}" if split else "No project looks split."
+    """Like names alone are no warning, since unrelated projects often have them."""
+    if not (found := splits(list_wings(session))):
+        return True, "No project looks split."
+    lines = [*map(describe_split, found), "`hindbrain wings` shows how to merge them."]
+    return not any(split["evidence"] for split in found), "\n".join(lines)
 
 
 def _model(session: Session) -> tuple[bool, str]:

@@ -9,10 +9,9 @@ from typing import NamedTuple
 from hindbrain.base.text import counted
 from hindbrain.base.times import local_day
 from hindbrain.cli.styles import printable, styled
-from hindbrain.cli.wings import likely_projects
 from hindbrain.operations.search import find
 from hindbrain.operations.session import Palace, Session
-from hindbrain.operations.wings import list_wings
+from hindbrain.operations.wings import describe_split, list_wings, splits
 from hindbrain.palace.index.stop_words import content_terms
 from hindbrain.palace.records import ConversationSummary, Filter
 from hindbrain.palace.store import Store
@@ -58,9 +57,7 @@ def _contents(session: Session, conversations: list[ConversationSummary]) -> lis
     drawers = session.store.drawers
     if not conversations:
         return [f"The palace holds {counted(drawers.count(Filter()), 'drawer')}, and no conversation yet."]
-    groups = {group[0]: group for group in likely_projects(list_wings(session))}
-    project_of = {wing: name for name, group in groups.items() for wing in group}
-    projects = Counter(project_of[each.wing] for each in conversations if each.wing in project_of)
+    projects = Counter(each.wing for each in conversations if each.wing)
     held = counted(len(conversations), "conversation")
     held += f" in {counted(len(projects), 'project')}" if projects else ""
     first = local_day(min(each.started_at for each in conversations))
@@ -72,9 +69,8 @@ def _contents(session: Session, conversations: list[ConversationSummary]) -> lis
     if len(projects) > len(named):
         named.append(f"and {len(projects) - len(named):,} more, which `hindbrain wings` lists")
     lines = [f"The palace holds {held}{':' if named else '.'}", *([f"  {', '.join(named)}"] if named else [])]
-    if split := [f"{name} in {len(groups[name])}" for name, _ in projects.most_common() if groups[name][1:]]:
-        some = ", ".join(split[:_PROJECTS_NAMED])
-        lines.append(f"Some seem to be filed in several wings ({some}). `hindbrain wings` shows how to merge them.")
+    if found := splits(list_wings(session)):
+        lines += [*map(describe_split, found[:_PROJECTS_NAMED]), "`hindbrain wings` shows how to merge them."]
     return lines
 
 

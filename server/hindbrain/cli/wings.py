@@ -1,11 +1,9 @@
 """`hindbrain wings`: which projects the palace knows, and correcting that."""
 
 import shlex
-from collections.abc import Sequence
 
 import click
 
-from hindbrain.base.project import short_name
 from hindbrain.base.text import counted
 from hindbrain.cli.options import json_option, open_session, palace_command, palace_option, show
 from hindbrain.cli.styles import dim, indented, printable, styled
@@ -47,26 +45,14 @@ def rename_command(old: str, new: str) -> None:
 
 
 def offer_merges(asks: bool) -> None:
-    """For `init`. Wings that were there before are never merged without a yes."""
+    """For `init`. The question has no default: a merge cannot be undone, and a split hides past work."""
     session = open_session()
     for proposal in wings.proposed_merges(session):
-        click.echo("\n" + _proposed(proposal))
-        if asks and click.confirm("Merge them now?"):
+        click.echo("\n" + _split(proposal))
+        if asks and click.confirm("Merge them now? It cannot be undone.", default=None):
             click.echo(_merged(wings.merge_wings(session, proposal["wings"], proposal["into"])))
-
-
-def likely_projects(listed: wings.WingList) -> list[list[str]]:
-    """The wings, grouped by proposed merge and then by the names of their folders. The largest leads its group."""
-    groups: list[tuple[list[str], set[str]]] = []
-    proposed = {wing: proposal["into"] for proposal in listed["proposals"] for wing in proposal["wings"]}
-    for wing in listed["wings"]:
-        signs = {*map(short_name, wing["folders"]), f"wing:{proposed.get(wing['wing'], wing['wing'])}"} - {""}
-        if group := next((group for group in groups if group[1] & signs), None):
-            group[0].append(wing["wing"])
-            group[1].update(signs)
         else:
-            groups.append(([wing["wing"]], signs))
-    return [names for names, _ in groups]
+            click.echo("Not merged. To do it later: `hindbrain wings merge --proposed`.")
 
 
 def _merged(reply: wings.Merged) -> str:
@@ -81,28 +67,16 @@ def _listed(reply: wings.WingList) -> str:
         lines += [f"also answers to {', '.join(wing['former_names'])}"] if wing["former_names"] else []
         title = f"{styled(wing['wing'], 'green', bold=True)}  {dim(counted(wing['drawers'], 'drawer'))}"
         blocks.append("\n".join([title, *(indented(printable(line)) for line in lines)]))
-    blocks += map(_proposed, reply["proposals"])
-    proposed = {wing for proposal in reply["proposals"] for wing in proposal["wings"]}
-    for largest, *others in likely_projects(reply):
-        if namesakes := [wing for wing in others if wing not in proposed]:
-            blocks.append(_namesakes(namesakes, largest))
+    blocks += map(_split, wings.splits(reply))
     return "\n\n".join(blocks) or "There are no wings yet. `hindbrain mine` takes in this machine's agent history."
 
 
-def _namesakes(names: list[str], into: str) -> str:
-    return printable(
-        f"Only the names of their folders link {', '.join(names)} to {into}.\n"
-        f"If they are one project: {_merge_command(names, into)}"
-    )
-
-
-def _merge_command(names: Sequence[str], into: str) -> str:
-    return shlex.join(["hindbrain", "wings", "merge", *(name for name in names if name != into), "--into", into])
-
-
-def _proposed(proposal: wings.Proposal) -> str:
-    command = _merge_command(proposal["wings"], proposal["into"])
-    title = styled(f"These {len(proposal['wings'])} wings look like one project:", "yellow")
-    return "\n".join(
-        [title, indented(printable("\n".join(proposal["evidence"]))), printable(f"To merge them: {command}")]
-    )
+def _split(split: wings.Proposal) -> str:
+    title, into = printable(wings.describe_split(split)), split["into"]
+    moved = [name for name in split["wings"] if name != into]
+    command = printable(shlex.join(["hindbrain", "wings", "merge", *moved, "--into", into]))
+    if not split["evidence"]:
+        return f"{title}\nIf they are one project: {command}"
+    evidence = indented(printable("\n".join(split["evidence"])))
+    cost = "While they are apart, work in a clone gets the conversations and rules of only one of them."
+    return "\n".join([styled(title, "yellow"), evidence, cost, f"To merge them: {command}"])

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import NotRequired, TypedDict
 
 from hindbrain.base import limits
@@ -27,6 +28,7 @@ _FIRST_QUOTE_CHARS = 1_100
 _QUOTE_CHARS = 350
 _SHORT_QUOTE_CHARS = 220  # In a file's history.
 _HASH = r"[0-9a-fA-F]{4,64}"
+_Clip = Callable[[str, int], str]
 
 
 class Origin(TypedDict):
@@ -59,8 +61,11 @@ class WhyReply(TypedDict, total=False):
     note: str
 
 
-def why(session: Session, path: str = "", line: int | None = None, commit: str = "") -> WhyReply:
-    """`path` may end in `:LINE`, and is taken for a commit if it names no file."""
+def why(session: Session, path: str = "", line: int | None = None, commit: str = "", clip: _Clip = clipped) -> WhyReply:
+    """`path` may end in `:LINE`, and is taken for a commit if it names no file.
+
+    `clip` shortens what the agent said of a line.
+    """
     if session.member:
         raise HindbrainError("A team's server has no checkout to look at. Run `hindbrain why` on your own machine.")
     for value, name in ((path, "path"), (commit, "commit")):
@@ -71,12 +76,12 @@ def why(session: Session, path: str = "", line: int | None = None, commit: str =
         raise HindbrainError("Give either a path, with or without a line, or a commit.")
     session.palace.finish_index()
     try:
-        return _of_path(session, path, line) if path.strip() else _of_commit(session, commit.strip())
+        return _of_path(session, path, line, clip) if path.strip() else _of_commit(session, commit.strip())
     except NoGitError:
         raise HindbrainError("Tracing code in a repository needs git, which is not on PATH. Install it.") from None
 
 
-def _of_path(session: Session, given: str, line: int | None) -> WhyReply:
+def _of_path(session: Session, given: str, line: int | None, clip: _Clip) -> WhyReply:
     file, notes = _found(session.folder, given), []
     if not file and (place := re.fullmatch(r"(.+?)(?::|#L)(-?\d{1,12})(?::\d+|(-L?\d+))?:?", given)):
         given, line = place[1], int(place[2]) if line is None else line
@@ -101,7 +106,7 @@ def _of_path(session: Session, given: str, line: int | None) -> WhyReply:
         notes.append("No recorded edit wrote this line." + " What is listed is a guess." * bool(trace.leads))
     text = lines[line - 1]
     asked: WhyReply = {"path": path, "line": line, "text": clipped(text, _SHORT_QUOTE_CHARS)}
-    return _likeliest(session.store, asked, trace, notes, text)
+    return _likeliest(session.store, asked, trace, notes, text, clip)
 
 
 def _of_commit(session: Session, name: str, may_be_path: bool = False) -> WhyReply:
@@ -155,11 +160,13 @@ def _lines_of(file: str, given: str, line: int) -> list[str]:
     return lines
 
 
-def _likeliest(store: Store, asked: WhyReply, trace: Trace, notes: list[str], line: str = "") -> WhyReply:
+def _likeliest(
+    store: Store, asked: WhyReply, trace: Trace, notes: list[str], line: str = "", clip: _Clip = clipped
+) -> WhyReply:
     reply: WhyReply = {**asked, **_commit(trace.revision), "conversations": []}
     for lead in trace.leads[:_MOST_LEADS]:
         size = _QUOTE_CHARS if reply["conversations"] else _FIRST_QUOTE_CHARS
-        if not _is_added(reply, _origin(store, lead, size, line)):
+        if not _is_added(reply, _origin(store, lead, size, clip, line)):
             break
     if left_out := len(trace.leads) - len(reply["conversations"]):
         reply["left_out"] = left_out
@@ -187,9 +194,9 @@ def _history(store: Store, path: str, trace: Trace) -> WhyReply:
     return {**reply, "note": " ".join(notes)} if notes else reply
 
 
-def origin_with_commits(store: Store, lead: Lead, size: int) -> Origin:
+def origin_with_commits(store: Store, lead: Lead, size: int, clip: _Clip = clipped) -> Origin:
     """An entry in a file's history. `size` is the room for a quotation."""
-    origin, more = _origin(store, lead, size), len(lead.revisions) - _MOST_COMMITS
+    origin, more = _origin(store, lead, size, clip), len(lead.revisions) - _MOST_COMMITS
     if commits := [f"{each.hash[:7]} {clipped(each.subject, 72)}" for each in lead.revisions[:_MOST_COMMITS]]:
         origin["commits"] = commits + [f"and {more} more"] * (more > 0)
     return origin
@@ -212,7 +219,7 @@ def _commit(revision: Revision | None) -> WhyReply:
     )
 
 
-def _origin(store: Store, lead: Lead, size: int, line: str = "") -> Origin:
+def _origin(store: Store, lead: Lead, size: int, clip: _Clip, line: str = "") -> Origin:
     drawer, account = lead.drawer, account_of(store, lead, size, line)
     origin: Origin = {
         "conversation": drawer.conversation,
@@ -224,8 +231,8 @@ def _origin(store: Store, lead: Lead, size: int, line: str = "") -> Origin:
         "request": clipped(account.request, size),
         "earlier_request": clipped(account.earlier_request, size // 3),
         "go_ahead": clipped(account.go_ahead, size // 2),
-        "agreed_to": clipped(account.agreed_to, size // 2) if account.agreed_to not in account.reason.text else "",
-        "reason": clipped(account.reason.text, size),
+        "agreed_to": clip(account.agreed_to, size // 2) if account.agreed_to not in account.reason.text else "",
+        "reason": clip(account.reason.text, size),
         "reason_from": account.reason.source,
         "drawer_id": drawer.id,
     }

@@ -8,6 +8,7 @@ from typing import TypedDict
 
 from hindbrain.base import names
 from hindbrain.base.errors import HindbrainError, StorageError
+from hindbrain.base.project import short_name
 from hindbrain.ingest.projects.folders import folders_of
 from hindbrain.ingest.projects.links import same_projects
 from hindbrain.operations.replies import Done
@@ -65,6 +66,33 @@ def list_wings(session: Session) -> WingList:
         if wing.name and wing.name in held
     ]
     return {"wings": sorted(wings, key=lambda wing: -wing["drawers"]), "proposals": proposals}
+
+
+def splits(listed: WingList) -> list[Proposal]:
+    """The proposed merges, and then, with no evidence, the wings that only the names of their folders link."""
+    groups: list[tuple[list[str], set[str]]] = []
+    proposed = {wing: proposal["into"] for proposal in listed["proposals"] for wing in proposal["wings"]}
+    for wing in listed["wings"]:
+        signs = {*map(short_name, wing["folders"]), f"wing:{proposed.get(wing['wing'], wing['wing'])}"} - {""}
+        if group := next((group for group in groups if group[1] & signs), None):
+            group[0].append(wing["wing"])
+            group[1].update(signs)
+        else:
+            groups.append(([wing["wing"]], signs))
+    by_name = [
+        Proposal(into=proposed.get(largest, largest), wings=[proposed.get(largest, largest), *namesakes], evidence=[])
+        for (largest, *others), _ in groups
+        if (namesakes := [wing for wing in others if wing not in proposed])
+    ]
+    return [*listed["proposals"], *by_name]
+
+
+def describe_split(split: Proposal) -> str:
+    """The same sentence wherever a split is shown."""
+    others = ", ".join(wing for wing in split["wings"] if wing != split["into"])
+    if split["evidence"]:
+        return f"There is evidence that {split['into']} is one project with {others}."
+    return f"Only the names of their folders link {others} to {split['into']}."
 
 
 def proposed_merges(session: Session) -> list[Proposal]:

@@ -13,6 +13,7 @@ from hindbrain.base.project import Project
 from hindbrain.operations.replies import AnyReply
 from hindbrain.operations.session import Session
 from hindbrain.operations.why import Origin, origin_with_commits, project_at, why
+from hindbrain.operations.wings import list_wings, splits
 from hindbrain.palace.records import Filter
 from hindbrain.palace.store import Store
 from hindbrain.viewer import listings
@@ -35,6 +36,7 @@ def file(visit: Visit) -> Response:
     session.palace.finish_index()
     wing, checkout = wings[0], _checkout_of(session, wings[0])
     page = {"wings": names, "wing": wing, "checkout": checkout, "path": visit.text("path"), "line": visit.text("line")}
+    page["split_from"] = "" if checkout else _split_from(session, wing)
     try:
         path, line = _place(visit, [checkout, *folders_of(session.store, wing)])
         page |= {"path": path, "line": line}
@@ -56,6 +58,17 @@ def _checkout_of(session: Session, wing: str) -> str:
     return ""
 
 
+def _split_from(session: Session, wing: str) -> str:
+    """The wing of the repository that the viewer was started in, if that seems to be the same project."""
+    here = session.project_wing()
+    is_other = here != wing and project_at(session.folder)[1]
+    return here if is_other and any({here, wing} <= {*each["wings"]} for each in splits(list_wings(session))) else ""
+
+
+def _clipped_with_lines(text: str, size: int) -> str:
+    return text if len(text) <= size else text[: size - 1].rstrip() + "…"
+
+
 def _place(visit: Visit, tops: list[str]) -> tuple[str, str]:
     """The path from the project's top, and the line, which may be written after the path."""
     path, line = visit.text("path").strip().replace("\\", "/"), visit.text("line").strip()
@@ -75,7 +88,7 @@ def _found(visit: Visit, wing: str, checkout: str, path: str, line: str) -> AnyR
     on_disk = _readable(store, wing, checkout, path)
     if on_disk and line:
         try:
-            traced = why(Session(session.palace, checkout), on_disk, int(line))
+            traced = why(Session(session.palace, checkout), on_disk, int(line), clip=_clipped_with_lines)
         except StorageError:
             raise
         except HindbrainError as error:
@@ -90,7 +103,9 @@ def _found(visit: Visit, wing: str, checkout: str, path: str, line: str) -> AnyR
         return {"files": like, "window": visit.window(_FILES)}
     window = visit.window(_ENTRIES)
     leads = trace.leads[::-1][window[1] : sum(window)]
-    origins = _with_wings(session, [origin_with_commits(store, lead, _QUOTE_CHARS) for lead in leads])
+    origins = _with_wings(
+        session, [origin_with_commits(store, lead, _QUOTE_CHARS, _clipped_with_lines) for lead in leads]
+    )
     return {"trace": trace, "origins": origins, "window": window, "is_on_disk": bool(on_disk)}
 
 

@@ -11,7 +11,7 @@ from hindbrain.operations.drawers import make_filter
 from hindbrain.operations.how import how
 from hindbrain.operations.replies import AnyReply
 from hindbrain.operations.session import Session
-from hindbrain.operations.wings import proposed_merges
+from hindbrain.operations.wings import describe_split, list_wings, splits
 from hindbrain.palace.records import ConversationSummary, Filter
 from hindbrain.viewer import listings
 from hindbrain.viewer.days import Week, week_of
@@ -69,7 +69,7 @@ def wing(visit: Visit) -> Response:
         shows_suggested=0 < len(known) <= _QUICK_TO_SUGGEST,
         files=list(files.items())[:_FILES],
         file_count=len(files),
-        merges=[each for each in proposed_merges(session) if name in each["wings"]],
+        splits=[(each, describe_split(each)) for each in splits(list_wings(session)) if name in each["wings"]],
         window=visit.window(_ROOMS),
     )
 

@@ -196,7 +196,7 @@ def _best(sources: Sequence[tuple[Quote, float]], topic: dict[str, float], size:
         start -= 1
     while stop < len(parts) and len(" ".join(parts[start : stop + 1])) <= size:
         stop += 1
-    return Quote(" ".join(parts[start:stop]), sources[best[0]][0].source)
+    return Quote("\n\n".join(parts[start:stop]), sources[best[0]][0].source)
 
 
 def _paragraphs(text: str) -> Iterator[str]:
