@@ -80,3 +80,26 @@ def test_the_command_is_copied_and_the_keys_pass_over_closed_folds(drawers, visi
     for key in "jjj":
         page.keyboard.press(key)
     expect(page.locator(":focus")).to_contain_text("Answer 0.")
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_a_match_stays_where_it_is_between_formatted_and_exact_text(session, home, visit, width):
+    table = "| Not a gannet | Seen |\n|---|---|\n" + f"| [tern](https://example.com/{'far/' * 60}) | often |\n" * 12
+    reply = f"{table}\nOne **gannet** dives.\n\n{LONG_REPLY[:3000]}"
+    drawer = talk(session, home, user("Which birds?"), assistant(reply))[1]
+    page = visit(viewport={"width": width, "height": 900})
+    page.goto(f"/drawer/{drawer.id}?q=gannet&at={reply.rindex('gannet')}")
+    match = page.locator("#shown mark").last
+    expect(match).to_be_in_viewport()
+    match.evaluate("mark => scrollBy(0, mark.getBoundingClientRect().top - 400)")
+    for press, then in [("Exact text", "Formatted text"), ("Formatted text", "Exact text")]:
+        page.get_by_role("link", name=press).dispatch_event("click")
+        expect(page.get_by_role("link", name=then)).to_be_visible()
+        wait_until_at(page, match, 400)
+
+
+def test_a_phone_shows_one_row_of_sections_and_the_first_request(drawers, visit):
+    page = visit(viewport={"width": 390, "height": 600})
+    page.goto("/conversation?id=talk")
+    assert len({top_of(link) for link in page.locator(".top nav a").all()}) == 1
+    expect(page.locator(".turn.user").first).to_be_in_viewport(ratio=0.99)

@@ -82,3 +82,22 @@ def test_the_parts_of_a_long_edit_show_all_of_it_and_mark_it(visit):
     parts = {part_of(drawer.text, at, 50) for at in range(len(drawer.text))}
     page = "".join(MACROS.call_body(drawer, part, Marker("<b>"), False, visit) for part in parts)
     assert (page.count("<ins><mark>&lt;b&gt;</mark>"), text_of(page).count("x")) == (30, 200)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "shown"),
+    [
+        (
+            "Agent",
+            {"description": "Count", "prompt": "**Go**, id: 7\n\nNow", "model": "m"},
+            "Task: Count Model: m Go, id: 7",
+        ),
+        ("spawn_agent", {"message": "**Go** <b>", "agent_type": "scout"}, "Agent type: scout Go <b>"),
+        ("ExitPlanMode", {"plan": "# Sail"}, "Sail"),
+    ],
+)
+def test_a_brief_or_plan_is_prose_but_for_exact_text(visit, tool, arguments, shown):
+    drawer = called(tool, arguments)
+    part = part_of(drawer.text, 0, 1000)
+    formatted, exact = (text_of(MACROS.call_body(drawer, part, Marker(), each, visit)) for each in (False, True))
+    assert formatted.startswith(shown) and formatted.endswith("done") and exact.startswith(tool)

@@ -62,6 +62,8 @@ def test_a_suggestion_is_shown_until_it_is_dismissed(session, viewer, client):
     mine(session, [str(REPOSITORY / "examples" / "history" / "transcripts")], embed=False)
     while viewer.scan_for_suggestions():
         pass
+    assert links_in(client.get("/scripts").text, "/suggestions") == ["/suggestions"]
+    assert "<h1>Suggested scripts</h1>" in client.get("/suggestions").text
     dismissal = links_in(client.get("/suggestions").text, "/dismiss/")[0]
     assert "csv.DictReader" in client.get(dismissal).text
     version = links_in(client.get("/suggestions").text, "/drawer/")[0].removesuffix("#shown")
@@ -131,6 +133,7 @@ def test_a_suggested_rule_is_kept_in_new_words_or_dismissed(session, home, clien
     wishes += ["always use British spelling", "fix the table, and always use British spelling"]
     said = [talk(session, home, user(wish), name=f"talk-{number}")[0] for number, wish in enumerate(wishes)]
     page = client.get("/rules?wing=app").text
+    assert page.count("You used similar words in 2 conversations") == 2
     assert set(links_in(page, "/drawer/")) == {f"/drawer/{drawer.id}#shown" for drawer in said}
     keep, dismiss = re.search('action="(/keep/[^"]*)', page)[1], links_in(page, "/dismiss-rule/")[1]
     assert "The text is empty" in client.post(keep, data={"text": " "}).text
@@ -150,4 +153,5 @@ def test_a_text_is_shown_where_it_stands_and_then_forgotten_without_reaching_an_
     assert "hunter22" not in str(links_in(page)) and files_holding(home, "hunter22")
     reply = client.post("/forget-text", data={"secret": "hunter22", "confirmed": "yes"})
     assert reply.url.raw_path == b"/forget-text?done=text-forgotten"
+    assert "Forget another text" in reply.text and "Nothing changes" not in reply.text
     assert not files_holding(home, "hunter22")

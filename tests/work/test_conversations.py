@@ -107,3 +107,22 @@ def test_a_default_list_keeps_to_the_budget(session, tmp_path):
     reply = list_conversations(session)
     assert len(compact_json(reply)) < 9_000
     assert reply["note"].startswith(f"{40 - len(reply['conversations'])} more")
+
+
+@pytest.mark.parametrize(
+    ("request_", "title"),
+    [
+        (
+            "Review the code changes against the base branch 'main'. The merge base is 1a2b.",
+            "Review of tides against main",
+        ),
+        (
+            "Review the current code changes (staged, unstaged, and untracked files).",
+            "Review of tides before committing",
+        ),
+        ("Review the code changes for races.", "Review the code changes for races."),
+    ],
+)
+def test_a_review_that_the_host_worded_is_named_after_its_branch(session, tmp_path, request_, title):
+    mine(session, [str(write(tmp_path / "review.jsonl", codex(request_, "Fine.", branch="tides")))], embed=False)
+    assert [each["title"] for each in list_conversations(session)["conversations"]] == [title]

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hindbrain.base.text import clipped
-from hindbrain.palace.calls.delegation import brief_in, plan_in, purpose_of, task_list
+from hindbrain.palace.calls.delegation import brief_in, plan_in, purpose_of, task_list, writing_in
 from hindbrain.palace.calls.edits import edits_of, patch_sections
 from hindbrain.palace.calls.steps import joined, was_refused
 from hindbrain.palace.records import Drawer
@@ -37,6 +37,7 @@ class ShownCall:
         self.call, self._drawer = call_of(drawer), drawer
         self._root = record_of(store, drawer.host, drawer.conversation).folder
         self.diffs = list(self._diffs()) if self.call.action in ("edit", "write") else []
+        self.writing = writing_in(self.call)
 
     @property
     def failure(self) -> str:

@@ -14,6 +14,8 @@ _OPENINGS = 8
 _SHORTEST_ID_START = 4
 _MOST_NAMED = 5
 _GREETING = r"(?i)\W*(?:hi|hey|hello)(?: there)?\W*"
+# A host's review command opens every conversation with the same words.
+_REVIEW = r"Review the (?:code changes against the base branch '(\S+)'\. |current code changes \(staged, unstaged)"
 
 
 def record_of(store: Store, host: str, conversation: str) -> Conversation:
@@ -24,12 +26,16 @@ def record_of(store: Store, host: str, conversation: str) -> Conversation:
 
 
 def title_of(store: Store, host: str, conversation: str) -> str:
-    """The host's own, or else the opening request."""
-    if title := record_of(store, host, conversation).title:
+    """The host's own, or else the opening request. A review is named after its branch."""
+    title = record_of(store, host, conversation).title
+    if title and not re.match(_REVIEW, title):
         return _shortened(title)
     opening = opening_of(store, Filter(host=host, conversation=conversation))
     if not opening or opening.kind != "message":
         return "A conversation of tool calls"
+    if review := re.match(_REVIEW, opening.text):
+        against = f"against {review[1]}" if review[1] else "before committing"
+        return _shortened(f"Review of {opening.branch or 'changes'} {against}")
     return _shortened(opening.text.partition("\n")[0].lstrip("# ") if is_pasted_plan(opening) else opening.text)
 
 

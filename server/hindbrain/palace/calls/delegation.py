@@ -20,6 +20,7 @@ _ARGUMENTS = (
     " id isolation merge message metadata model name owner plan planFilePath priority prompt reasoning_effort"
     " run_in_background status step subagent_type subject taskId title todos"
 )
+_NAME = f"({_ARGUMENTS.replace(' ', '|')}): "
 _DONE = ("completed", "done", "cancelled", "canceled", "deleted")
 
 
@@ -30,6 +31,14 @@ class Task(NamedTuple):
     @property
     def is_open(self) -> bool:
         return self.status not in _DONE
+
+
+class Writing(NamedTuple):
+    """Where a brief or plan lies in its call's text, and the call's other arguments."""
+
+    start: int
+    stop: int
+    arguments: dict[str, str]
 
 
 def purpose_of(call: ToolCall) -> Purpose | None:
@@ -71,12 +80,22 @@ def brief_in(call: ToolCall) -> str:
     return _arguments(call.text).get("description") or _long_argument(call.text, "(?:prompt|message)")
 
 
+def writing_in(call: ToolCall) -> Writing | None:
+    """Prose may hold the names of arguments, so only one in the last line ends it."""
+    text, name = call.text, {"subagent": "(?:prompt|message)", "plan": "plan"}.get(purpose_of(call) or "")
+    if not (found := name and re.search(rf"(?:^\w+ |, ){name}: ", text)):
+        return None
+    following = re.compile(f", {_NAME}").search(text, max(found.end(), text.rfind("\n")))
+    stop = following.start() if following else len(text)
+    return Writing(found.end(), stop, _arguments(text[: found.start()] + text[stop:]))
+
+
 def _tool(call: ToolCall) -> str:
     return "".join(call.text[:40].split(maxsplit=1)[:1]).lower()
 
 
 def _arguments(text: str) -> dict[str, str]:
-    _, *parts = re.split(rf"(?:^(?:\w+ )?|, )({_ARGUMENTS.replace(' ', '|')}): ", text)
+    _, *parts = re.split(rf"(?:^(?:\w+ )?|, ){_NAME}", text)
     return {name: value.strip() for name, value in reversed(list(zip(parts[::2], parts[1::2], strict=True)))}
 
 
