@@ -79,7 +79,7 @@ def hardest_pages(get: Get) -> Iterator[tuple[str, str]]:
         ("Diaries", "/diaries"),
         ("Scripts", "/scripts"),
         ("A script", "/script/script_7.py"),
-        ("Suggestions", "/suggestions"),
+        ("Suggested scripts", "/suggestions"),
     ]
 
 
