@@ -111,4 +111,4 @@ async def test_a_long_mine_reports_progress_while_other_calls_are_answered(sessi
             go_on.set()
         assert meanwhile == ["walrus a", "walrus note"]
         assert await found() == ["walrus a", "walrus b", "walrus note"]
-    assert figures == [50, 100]
+    assert figures == [50, 100, 200]  # Each file, then the stage that finishes the mine.
