@@ -10,6 +10,7 @@ import re
 import statistics
 import subprocess
 import time
+import urllib.error
 import urllib.parse
 import urllib.request
 from collections import defaultdict
@@ -106,8 +107,12 @@ def viewing(folder: Path) -> Iterator[Get]:
 
     def get(path: str) -> tuple[float, str]:
         started = time.perf_counter()
-        with opener.open(origin + path) as reply:
-            page = reply.read().decode()
+        try:
+            with opener.open(origin + path) as reply:
+                page = reply.read().decode()
+        except urllib.error.HTTPError as error:
+            print(f"The link {path} gives {error.code}.")
+            page = ""
         return 1000 * (time.perf_counter() - started), page
 
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", cwd=folder) as server:

@@ -48,6 +48,13 @@ def test_a_conversation_opens_with_where_it_stands_and_folds_its_steps(session, 
     assert folds_in(client.get(link_named(page, "pytest")).text)[0][1]
 
 
+def test_a_file_outside_the_project_has_no_link_to_a_history(session, home, client):
+    talk(session, home, user("Mend it."), tool("Write", {"file_path": "/projects/lib/ebb.py", "content": "6"}, "Done"))
+    page = client.get("/conversation?id=talk").text
+    assert "Files /projects/lib/ebb.py" in text_of(page)
+    assert not links_in(page, "/file")
+
+
 def test_only_the_last_of_a_turns_many_long_replies_are_in_view(session, home, client):
     talk(session, home, user("Report."), *(assistant(f"Part {n}. " + "tide " * 320) for n in range(9)))
     folded, _, in_view = client.get("/conversation?id=talk").text.partition('class="fold"')[2].rpartition("</details>")

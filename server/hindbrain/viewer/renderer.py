@@ -13,6 +13,7 @@ from hindbrain.base.text import clipped, counted
 from hindbrain.hosts.registry import installable_hosts
 from hindbrain.operations.rules import proposed_rules
 from hindbrain.palace.records import EDITABLE_KINDS, KINDS
+from hindbrain.viewer.edited_files import is_inside
 from hindbrain.viewer import markup
 from hindbrain.viewer.calls import ShownCall
 from hindbrain.viewer.days import day, moment
@@ -61,6 +62,7 @@ _templates.globals.update(
     code=markup.code,
     diff_rows=markup.diff_rows,
     excerpt=markup.excerpt,
+    is_inside=is_inside,
     part_of=markup.part_of,
     prose=markup.prose,
     shown_call=ShownCall,
