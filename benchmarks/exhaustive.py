@@ -24,19 +24,19 @@ class FullScan(VectorScan):
 
     def __init__(self, store: Store, model: str, size: int, width: int) -> None:
         super().__init__(store, model)
-        self._vectors = np.zeros((size + 1, width), np.float32)
+        self._all = np.zeros((size + 1, width), np.float32)
         for start in range(1, size + 1, _BATCH):
             numbers, data = zip(*store.vectors.get(model, range(start, min(start + _BATCH, size + 1))), strict=True)
             block = np.frombuffer(b"".join(data), np.int8).reshape(-1, width).astype(np.float32)
-            self._vectors[list(numbers)] = block / np.linalg.norm(block, axis=1, keepdims=True)
+            self._all[list(numbers)] = block / np.linalg.norm(block, axis=1, keepdims=True)
 
     def candidates(self, query: Vector, allowed: Mask) -> Numbers:
         """The truly nearest. The searcher then asks for the cosine of every other passage that it ranks."""
         return best(*self.cosines(query, np.flatnonzero(allowed).astype(np.int32)), CANDIDATES)
 
     def cosines(self, query: Vector, passages: Numbers) -> tuple[Numbers, Scores]:
-        is_few = len(passages) < len(self._vectors) // 4
-        return passages, self._vectors[passages] @ query if is_few else (self._vectors @ query)[passages]
+        is_few = len(passages) < len(self._all) // 4
+        return passages, self._all[passages] @ query if is_few else (self._all @ query)[passages]
 
 
 class Exhaustive(Searcher):
