@@ -13,10 +13,10 @@ from hindbrain.base.text import clipped, counted
 from hindbrain.hosts.registry import installable_hosts
 from hindbrain.operations.rules import proposed_rules
 from hindbrain.palace.records import EDITABLE_KINDS, KINDS
-from hindbrain.viewer.edited_files import is_inside
 from hindbrain.viewer import markup
 from hindbrain.viewer.calls import ShownCall
 from hindbrain.viewer.days import day, moment
+from hindbrain.viewer.edited_files import is_inside
 from hindbrain.viewer.one_line import gist, plain
 
 FOLDER = Path(__file__).parent
