@@ -131,7 +131,8 @@ class PostgresDatabase:
         self.rows("DELETE FROM keywords WHERE passage = ANY(?::bigint[])", [[passage for passage, _ in entries]])
 
     def postings(self, tokens: Sequence[str], after: int) -> str:
-        sql = "SELECT string_agg(passage::text, ',') FROM keywords WHERE tokens @@ ?::tsquery AND passage > ?"
+        # The subquery hides the tokens from the planner. Given a misspelling's many variants, it would scan the table.
+        sql = "SELECT string_agg(passage::text, ',') FROM keywords WHERE tokens @@ (SELECT ?::tsquery) AND passage > ?"
         return (any(tokens) and one(self, sql, [" | ".join(map(_quoted, tokens)), after])) or ""
 
     def check_keywords(self) -> None:
