@@ -111,7 +111,7 @@ def test_a_worker_that_dies_is_reported(history, session):
         for worker in multiprocessing.active_children():
             worker.kill()
 
-    with pytest.raises(HindbrainError, match=r"jsonl? ended early.*mine again"):
+    with pytest.raises(HindbrainError, match=r"history.* ended early.*mine again"):
         mine(session, history, 2, progress=kill)
 
 
